@@ -1,5 +1,6 @@
 import signal
 import threading
+import time
 from contextlib import closing
 
 import msgspec
@@ -7,14 +8,17 @@ import pytest
 from kafka import KafkaProducer
 
 from eurosent.collector.publish import Publisher
+from eurosent.processor.app import PARCEL_RECORDS
 from eurosent.settings import load_settings
 from eurosent.wire.archive import read_to_end, read_topic
 from eurosent.wire.connection import BrokerError, open_admin
 from eurosent.wire.posts import reject_post
 from eurosent.wire.records import FORMAT, headers_for
 from eurosent.wire.rejects import list_rejects, pack_reject, resend
+from eurosent.wire.scored import read_scored
 from eurosent.wire.sender import Sender
 from eurosent_core.records import Batch, Pulse
+from eurosent_core.signals.scored import KEY
 from tests.cluster.harness import Cluster, write_posts
 from tests.cluster.servers import Kafka, Redis
 from tests.cluster.traffic import START, day_of_posts
@@ -124,7 +128,8 @@ def test_an_agent_that_ends_takes_the_processor_with_it_and_skips_nothing(cluste
     cluster.produce([b"first", b"second"])
     sabotage = (
         "from eurosent.cli import main; from eurosent.processor.inbox import Inbox\n"
-        "async def put(self, record): print('took', record.value); raise OSError('no room')\n"
+        "import eurosent.processor.app as app; app.PARCEL_RECORDS = 1\n"
+        "async def put(self, run): print('took', run[0].value); raise OSError('no room')\n"
         "Inbox.put = put; main()"
     )
     processor = cluster.launch("processor")
@@ -137,14 +142,31 @@ def test_an_agent_that_ends_takes_the_processor_with_it_and_skips_nothing(cluste
     assert cluster.lag("processor") == 2
 
 
+def test_a_backlog_of_single_posts_is_scored_whole_and_dated_by_its_arrival(cluster):
+    values = [msgspec.json.encode(post(str(number))) for number in range(2 * PARCEL_RECORDS + 1)]
+    values[PARCEL_RECORDS - 1 : PARCEL_RECORDS + 1] = None, b"no post"
+    sent_at = time.time()
+    cluster.produce(values)
+    cluster.launch("processor")
+    wait_until(lambda: not cluster.lag("processor"), 180)
+    runs = read_to_end(cluster.settings, cluster.names.scored)
+    arrivals = [read_scored(record) for records in runs for record in records]
+    keys = [key for each in arrivals for key in each.scored.rows[:, KEY].tolist()]
+    assert len(keys) == len(set(keys)) == len(values) - 2
+    rejected = [reject.where for each in arrivals for reject in each.scored.rejects]
+    assert [where.split("/")[2].split(":")[0] for where in rejected] == ["1999", "2000"]
+    assert all(sent_at - 1 < each.collected < time.time() for each in arrivals)
+
+
 def test_records_dropped_in_a_rebalance_before_any_commit_are_fetched_again(cluster):
     cluster.produce([msgspec.json.encode(post("first"))])
     # What Faust does with a fetch that returns while it rebalances.
     sabotage = (
         "from eurosent.cli import main; from eurosent.processor.app import Consumer\n"
+        "fetch = Consumer._getmany\n"
         "async def drop(self, **options):\n"
-        "    if await super(Consumer, self)._getmany(**options):\n"
-        "        del Consumer._getmany\n"
+        "    if await fetch(self, **options):\n"
+        "        Consumer._getmany = fetch\n"
         "        await self.perform_seek()\n"
         "        print('dropped', flush=True)\n"
         "    return {}\n"

@@ -2,11 +2,15 @@
 
 Faust acknowledges the records that it skips during a rebalance, and can commit past one that
 was never acknowledged. So its acknowledgements are off, and `Membership` commits instead.
+
+Faust spends over 100 µs on each message, many times what a post costs to score. So its messages
+are parcels: the value of each is a run of one partition's records, and its offset is their last.
 """
 
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import Any
 
 import faust
@@ -22,7 +26,9 @@ from eurosent.wire.connection import (
 )
 from eurosent.wire.topics import names
 
-BUFFERED_RECORDS = 128
+# A parcel is also within one fetch from its partition, which is 1 MiB.
+PARCEL_RECORDS = 2000
+BUFFERED_PARCELS = 16
 
 # Otherwise the subclasses would log Faust's chatter under our name.
 _FAUST_LOG = logging.getLogger("faust")
@@ -30,6 +36,10 @@ _FAUST_LOG = logging.getLogger("faust")
 
 class Consumer(driver.Consumer):
     logger = _FAUST_LOG
+
+    async def _getmany(self, active_partitions: Any, timeout: float) -> Any:
+        fetched = await super()._getmany(active_partitions, timeout)
+        return {place: _parcels(records) for place, records in fetched.items()}
 
     def on_buffer_full(self, tp: Any) -> None:
         """A full buffer holds the fetcher back anyway; pausing would make it sleep a second."""
@@ -56,6 +66,11 @@ class Consumer(driver.Consumer):
         await self._thread.call_thread(self._thread._ensure_consumer().commit, offsets)
 
 
+def _parcels(records: list[Any]) -> list[Any]:
+    runs = (records[at : at + PARCEL_RECORDS] for at in range(0, len(records), PARCEL_RECORDS))
+    return [replace(run[-1], key=None, value=run, headers=()) for run in runs]
+
+
 class App(faust.App):
     consumer: Consumer
     logger = _FAUST_LOG
@@ -65,9 +80,11 @@ class App(faust.App):
 
 
 def build_app(
-    settings: Settings, take: Callable[[Any], Awaitable[None]], failure: "asyncio.Future[None]"
+    settings: Settings,
+    take: Callable[[list[Any]], Awaitable[None]],
+    failure: "asyncio.Future[None]",
 ) -> App:
-    """Each record goes to `take`, in order. If the agent ever ends, `failure` says why."""
+    """Each parcel of records goes to `take`, in order. If the agent ever ends, `failure` says why."""
     app = App(
         names(settings).processor,
         loop=asyncio.get_running_loop(),
@@ -83,7 +100,7 @@ def build_app(
         consumer_metadata_max_age_ms=30_000,
         key_serializer="raw",
         value_serializer="raw",
-        stream_buffer_maxsize=BUFFERED_RECORDS,
+        stream_buffer_maxsize=BUFFERED_PARCELS,
         stream_wait_empty=False,
         table_standby_replicas=0,
         topic_allow_declare=False,
@@ -96,7 +113,7 @@ def build_app(
         ending = RuntimeError("The Faust agent has ended.")
         try:
             async for event in stream.events():
-                await take(event.message)
+                await take(event.message.value)
         except Exception as error:
             ending.__cause__ = error
         finally:

@@ -15,9 +15,9 @@ class Inbox:
         self._bytes = 0
         self._full, self._emptied, self._arrived = asyncio.Event(), asyncio.Event(), asyncio.Event()
 
-    async def put(self, record: Any) -> None:
-        self._records.append(record)
-        self._bytes += len(record.value or b"")
+    async def put(self, records: list[Any]) -> None:
+        self._records += records
+        self._bytes += sum([record.serialized_value_size for record in records])
         self._arrived.set()
         if self._bytes >= BATCH_BYTES or len(self._records) >= BATCH_RECORDS:
             self._full.set()

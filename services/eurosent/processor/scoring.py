@@ -28,7 +28,7 @@ def score_records(records: Sequence[Any], classifier: Classifier) -> list[tuple[
     kinds = list(map(kind_of, records))
     batch = read_records(records)
     first = next((each for each, kind in zip(records, kinds, strict=True) if kind != "notes"), None)
-    collected = first and (collected_at(first) or first.timestamp)
+    collected = first and (collected_at(first) or first.timestamp / 1000)
     outside = None in kinds and bool(batch.posts)
     return list(_Scorer(classifier, collected, outside).pieces(batch))
 
