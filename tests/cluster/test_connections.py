@@ -1,13 +1,15 @@
 """TLS, logins, settings and `doctor`."""
 
 import json
+import logging
 
 import pytest
 from kafka.admin import UserScramCredentialUpsertion
+from kafka.errors import KafkaConnectionError, KafkaTimeoutError
 
 from eurosent.settings import load_settings
 from eurosent.wire.archive import read_topic
-from eurosent.wire.connection import BrokerError, open_admin, tls_context
+from eurosent.wire.connection import BrokerError, connect, open_admin, tls_context
 from eurosent_core.errors import InputError
 from tests.cluster.harness import Cluster, write_posts
 from tests.cluster.servers import Kafka, Redis
@@ -64,6 +66,17 @@ def test_a_refused_connection_says_what_to_check(logins, changes, advice):
         admin.list_topics()
 
 
+def test_a_broker_that_hangs_up_on_a_login_is_explained_in_a_plain_sentence():
+    def client(**_):
+        cause = KafkaConnectionError("socket disconnected")
+        logging.getLogger("kafka.net.manager").warning("Bootstrap failed: %s", cause)
+        raise KafkaTimeoutError
+
+    settings = load_settings(kafka_username="analyst", kafka_password="wrong")
+    with pytest.raises(BrokerError, match=r"^Cannot use Kafka at 127.0.0.1:9092: it hung up, "):
+        connect(client, settings)
+
+
 def test_doctor_passes_a_sound_cluster_and_creates_nothing(cluster):
     done = cluster.command("doctor", "--json")
     assert done.returncode == 0
@@ -97,7 +110,8 @@ def test_a_redis_that_can_forget_fails_doctor_and_worries_the_aggregator(cluster
 def test_doctor_without_a_cluster_checks_the_model_and_the_folder(tmp_path):
     (tmp_path / "taken").write_text("not a model")
     quiet = {"cwd": tmp_path, "env": {"EUROSENT_SOURCES": "none"}}
-    assert eurosent("doctor", **quiet).returncode == 0
+    missing = {"EUROSENT_SOURCES": "files", "EUROSENT_FILES": "absent.jsonl"}
+    assert eurosent("doctor", "--sources", "none", cwd=tmp_path, env=missing).returncode == 0
     done = eurosent("doctor", "--model", "taken", "--data-dir", "taken/data", **quiet)
     assert done.returncode == 1
     failed = [line.split(":")[0] for line in done.stdout.splitlines() if line.startswith("FAIL")]

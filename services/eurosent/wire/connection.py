@@ -105,7 +105,7 @@ def connect(kind: Callable[..., Client], settings: Settings, **options: Any) -> 
             named = next((cause for cause in causes if _advice(cause) != _NO_ANSWER), None)
             # kafka-python loses a refusal that arrives together with the broker's hanging up.
             if not named and settings.kafka_password and any(map(_is_hang_up, causes)):
-                named = kafka.errors.KafkaError(_HUNG_UP)
+                raise _refusal(settings, _HUNG_UP) from None
             raise named or error from None
         finally:
             _BOOTSTRAP_LOG.filters = [lambda _: False]
@@ -122,8 +122,11 @@ def explained(settings: Settings) -> Iterator[None]:
     try:
         yield
     except (kafka.errors.KafkaError, aiokafka.errors.KafkaError, OSError) as error:
-        servers = ", ".join(settings.kafka_servers)
-        raise BrokerError(f"Cannot use Kafka at {servers}: {_advice(error)}") from None
+        raise _refusal(settings, _advice(error)) from None
+
+
+def _refusal(settings: Settings, advice: str) -> BrokerError:
+    return BrokerError(f"Cannot use Kafka at {', '.join(settings.kafka_servers)}: {advice}")
 
 
 def _is_hang_up(error: Exception) -> bool:

@@ -1,4 +1,4 @@
-"""The three services, and `eurosent rejects`."""
+"""The three services."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,6 +16,9 @@ app = typer.Typer()
 KafkaServers = Annotated[
     str | None, typer.Option(metavar="HOST:PORT,...", help="Default: 127.0.0.1:9092.")
 ]
+Sources = Annotated[
+    str | None, typer.Option(metavar="NAME,...", help="Of bluesky, feeds, x, mastodon and files.")
+]
 
 
 @app.command()
@@ -23,10 +26,7 @@ def collector(
     files: Annotated[
         list[Path] | None, typer.Argument(help="Send only these archives, and then exit.")
     ] = None,
-    sources: Annotated[
-        str | None,
-        typer.Option(metavar="NAME,...", help="Of bluesky, feeds, x, mastodon and files."),
-    ] = None,
+    sources: Sources = None,
     kafka_servers: KafkaServers = None,
     host: Host = None,
     port: Port = None,

@@ -2,7 +2,7 @@
 
 import typer
 
-from eurosent.cli.commands.cluster import KafkaServers
+from eurosent.cli.commands.cluster import KafkaServers, Sources
 from eurosent.cli.options import AsJson, DataDir, ModelFile
 
 app = typer.Typer()
@@ -13,6 +13,7 @@ def doctor(
     data_dir: DataDir = None,
     model: ModelFile = None,
     kafka_servers: KafkaServers = None,
+    sources: Sources = None,
     as_json: AsJson = False,
 ) -> None:
     """Check the settings, model, store, Kafka and sources. Exits with 1 if one fails."""
@@ -21,7 +22,9 @@ def doctor(
     from eurosent.checkup import check_everything
 
     checks = []
-    for check in check_everything(data_dir=data_dir, model=model, kafka_servers=kafka_servers):
+    for check in check_everything(
+        data_dir=data_dir, model=model, kafka_servers=kafka_servers, sources=sources
+    ):
         checks.append(check)
         if not as_json:
             print(f"{'ok  ' if check.ok else 'FAIL'}  {check.name}: {check.sentence}", flush=True)
