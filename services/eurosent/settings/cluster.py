@@ -40,7 +40,7 @@ class ClusterSettings(BaseModel):
     kafka_prefix: Name = "eurosent"
     kafka_partitions: int = Field(6, ge=1, le=1000)
     kafka_replicas: int | None = Field(None, ge=1, le=10)
-    kafka_keep_days: float = Field(7, ge=0.25, le=36_500)
+    kafka_keep_days: float | None = Field(None, ge=0.25, le=36_500)
 
     kafka_tls: bool = False
     kafka_ca_file: Path | None = None

@@ -78,3 +78,7 @@ class SourceSettings(BaseModel):
     mastodon_token: Token | None = None
 
     files: Annotated[list[Path], NoDecode, COMMAS] = []
+
+    @property
+    def reads_x(self) -> bool:
+        return bool(self.x_bearer_token) and (self.sources is None or "x" in self.sources)
