@@ -106,3 +106,35 @@ def test_the_pulses_close_the_whole_span_of_an_unsorted_file_and_never_too_soon(
             progress.hear(pulse)
     assert (progress.start, progress.closed_to) == (T, T + 2_000_100)
     assert not any(gap.outage for gap in progress.gaps)
+
+
+def write_day(folder, name, day, posts=30):
+    rows = [f"{n},{T + day * 86_400 + n},Euro story {n} of day {day}" for n in range(1, posts + 1)]
+    (folder / name).write_text("\n".join(["id,time,text", *rows]))
+
+
+def test_files_that_each_number_their_posts_from_one_share_no_id_across_restarts(tmp_path):
+    texts, cursor = {}, None
+
+    def restart():
+        nonlocal cursor
+        pages = pages_of(tmp_path, cursor=cursor)
+        cursor, posts = pages[-1].cursor, [post for page in pages for post in page.batch.posts]
+        assert all(texts.setdefault(post.id, post.text) == post.text for post in posts)
+        return len(posts), len(texts)
+
+    write_day(tmp_path, "m.csv", 0)
+    write_day(tmp_path, "n.csv", 1)
+    assert restart() == (60, 60)
+
+    (tmp_path / "m.csv").unlink()
+    write_day(tmp_path, "a.csv", 2)
+    write_day(tmp_path, "n.csv", 1, posts=35)
+    assert restart() == (35, 95)
+    assert b"m.csv" not in cursor
+    assert b"Euro" not in cursor
+
+    write_day(tmp_path, "a.csv", 3)
+    write_day(tmp_path, "copy.csv", 1)
+    assert restart() == (60, 125)
+    assert restart() == (0, 125)

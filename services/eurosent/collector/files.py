@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from xxhash import xxh3_64
 
 from eurosent.clock import Clock
+from eurosent.collector.file_ids import FileIds
 from eurosent.collector.source import Check, Cursor, Page, read_cursor
 from eurosent.files.archive import SOURCE, read_archive
 from eurosent.files.limits import UnreadableError
@@ -35,11 +36,15 @@ class FilesCursor(Cursor):
     marks: dict[str, Mark] = field(default_factory=dict)
     named_sources: list[str] = field(default_factory=list)
     end: int = 0
+    # What goes before each file's ids, and the start of the numbered file that has no prefix.
+    prefixes: dict[str, str] = field(default_factory=dict)
+    unprefixed: list[Post] = field(default_factory=list)
 
 
 class _Piece(NamedTuple):
     file: str
     mark: Mark
+    prefix: str
     batch: Batch
 
 
@@ -55,10 +60,13 @@ class Files:
 
     async def pages(self, cursor: bytes | None) -> AsyncGenerator[Page, None]:
         place = read_cursor(cursor, FilesCursor)
-        marks = dict(place.marks)
+        before = replace(place, marks=dict(place.marks), prefixes=dict(place.prefixes))
+        for name in filter(_is_deleted, before.marks):
+            del place.marks[name]
+            place.prefixes.pop(name, None)
         horizon = self._clock.now() + DAY_S  # a post from the future closes nothing
         earliest = []
-        unread = self._pieces(marks)
+        unread = self._pieces(before, FileIds(place.unprefixed))
         while piece := await asyncio.to_thread(next, unread, None):
             posts = piece.batch.posts
             times = [time for post in posts if (time := post.time.timestamp()) < horizon]
@@ -69,18 +77,18 @@ class Files:
         if place.since is None:
             place.cover_from(to_come[0])
 
-        unread = self._pieces(marks)
+        unread = self._pieces(before, FileIds(place.unprefixed))
         for complete_to in to_come[1:]:
             if not (piece := await asyncio.to_thread(next, unread, None)):
                 break
-            place.marks[piece.file] = piece.mark
+            place.marks[piece.file], place.prefixes[piece.file] = piece.mark, piece.prefix
             place.advance(complete_to)
             yield self._page(place, "live", piece.batch)
         yield self._page(place, "done", Batch())
 
     async def check(self) -> list[Check]:
         try:
-            await asyncio.to_thread(next, self._pieces({}), None)
+            await asyncio.to_thread(next, self._pieces(FilesCursor(), FileIds([])), None)
         except (InputError, OSError) as error:
             return [Check(self.name, False, str(error))]
         return [Check(self.name, True, "The files are there, and the first can be read.")]
@@ -90,32 +98,45 @@ class Files:
         named = tuple(replace(page.heartbeat, source=name) for name in place.named_sources)
         return replace(page, named_sources=named, pulse_now=True)
 
-    def _pieces(self, marks: dict[str, Mark]) -> Iterator[_Piece]:
+    def _pieces(self, before: FilesCursor, file_ids: FileIds) -> Iterator[_Piece]:
         """What has not been handed over. Only a folder's unreadable files are passed over."""
         for path in self._paths:
             files, refusals = files_under(path), []
             for file in files:
                 try:
-                    yield from _unread(file, marks.get(str(file.resolve())))
+                    yield from _unread(file, before, file_ids)
                 except UnreadableError as refusal:
                     refusals.append(refusal)
             if len(refusals) == len(files):
                 raise refusals[0] if refusals else InputError(f"{path}: is an empty folder.")
 
 
-def _unread(file: Path, saved: Mark | None) -> Iterator[_Piece]:
-    skip = saved[0] if saved and _begins_with(file, saved) else 0
+def _is_deleted(name: str) -> bool:
+    """A file whose whole folder is missing may be on a disk that is not mounted."""
+    return Path(name).parent.is_dir() and not Path(name).exists()
+
+
+def _unread(file: Path, before: FilesCursor, file_ids: FileIds) -> Iterator[_Piece]:
     name, read, ids = str(file.resolve()), 0, xxh3_64()
+    saved = before.marks.get(name)
+    skip = saved[0] if saved and _begins_with(file, saved) else 0
+    prefix = ""
     for batch in read_archive([file], ReadOptions()):
+        if batch.posts and not read:
+            prefix = file_ids.prefix_for(batch.posts)
+            if prefix != before.prefixes.get(name, prefix):
+                skip = 0  # replaced by other posts under the same numbers
         for start in range(0, max(len(batch.posts), 1), PAGE_POSTS):
             posts = batch.posts[start : start + PAGE_POSTS]
             unread = posts[max(skip - read, 0) :]
+            if prefix:
+                unread = [replace(post, id=prefix + post.id) for post in unread]
             read += len(posts)
             ids.update(_joined_ids(posts))
             # Rejects and deletions go with their batch's last posts, so none overtakes its post.
             rest = batch if start + PAGE_POSTS >= len(batch.posts) else Batch()
             if unread or (not posts and read >= skip):
-                yield _Piece(name, (read, ids.hexdigest()), replace(rest, posts=unread))
+                yield _Piece(name, (read, ids.hexdigest()), prefix, replace(rest, posts=unread))
 
 
 def _begins_with(file: Path, mark: Mark) -> bool:
