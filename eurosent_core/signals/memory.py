@@ -26,6 +26,10 @@ MAX_TOPICS = 256  # later ones are watched only as part of "all"
 POOL = "other sources"
 
 
+class DamagedStateError(InputError):
+    pass
+
+
 class _Header(msgspec.Struct):
     version: int
 
@@ -112,7 +116,7 @@ class Memory:
                 for packed, layout, shape in zip(stored.arrays, layouts, shapes, strict=True)
             ]
         except (msgspec.DecodeError, zlib.error, ValueError) as error:
-            raise InputError(
+            raise DamagedStateError(
                 f"The saved alert baselines are damaged ({error}). Restore the store from a backup."
             ) from error
         names = stored.source_names, stored.topic_names

@@ -35,12 +35,20 @@ class SourceProgress(Struct):
         return self.heartbeat.status == "starting"
 
     @property
+    def resting(self) -> bool:
+        return _rests(self.heartbeat)
+
+    @property
     def awaited(self) -> bool:
-        return self.heartbeat.status != "done" and not self.silent
+        return self.heartbeat.status != "done" and not (self.silent or self.resting)
 
 
 class Progress(Struct):
-    """Buckets from `start` to `closed_to` are closed. `tick` is the collectors' latest time."""
+    """Buckets from `start` to `closed_to` are closed. `tick` is the collectors' latest time.
+
+    They are `provisional` if only the clock has closed them, as no source has delivered yet.
+    An earlier start can then replace them, which is one more of the `fresh_starts`.
+    """
 
     start: int | None = None
     closed_to: int | None = None
@@ -50,6 +58,8 @@ class Progress(Struct):
     sources: dict[str, SourceProgress] = field(default_factory=dict)
     gaps: list[Gap] = field(default_factory=list)
     pulses: dict[str, dict[int, Pulse]] = field(default_factory=dict)
+    provisional: bool = False
+    fresh_starts: int = 0
 
     @property
     def now(self) -> int:
@@ -74,12 +84,21 @@ class Progress(Struct):
 
     def note_outside_posts(self) -> None:
         """Posts came from a producer that sends no heartbeats: they close after a delay."""
-        self.outside_seen = self.now
+        self.outside_seen, self.provisional = self.now, False
 
     def close_history(self, start: int, end: int, sources: Iterable[str]) -> None:
         """Close an archive that has been loaded whole. Its alerts are not for sending."""
+        if self.closed_to is not None:
+            self._start_afresh()
         self.start, self.closed_to, self.history_to = start, end, end
         self.gaps += [Gap(name, end, None, outage=False) for name in sources]
+
+    def _start_afresh(self) -> None:
+        self.start, self.closed_to, self.gaps, self.provisional = None, None, [], False
+        self.fresh_starts += 1
+        for source in self.sources.values():
+            source.heartbeat = replace(source.heartbeat, complete_to=None)
+            source.covered_to, source.quiet_s = None, 0
 
     def _pass_time(self, at: int) -> None:
         if self.tick is not None and self.tick - MAX_TICK_S < at <= self.tick:
@@ -97,6 +116,12 @@ class Progress(Struct):
             name, SourceProgress(collector, Heartbeat(name, "starting"))
         )
         moved = reached is not None and reached != source.heartbeat.complete_to
+        if _rests(heartbeat):
+            since = None if source.resting else source.heartbeat.since
+        if self.provisional and reached is not None:
+            self.provisional = False
+            if (since or reached) < (self.closed_to or 0) - PATIENCE_S:
+                self._start_afresh()  # an archive, or the clock was ahead
         source.collector = collector
         source.heartbeat = replace(
             heartbeat, complete_to=source.heartbeat.complete_to if reached is None else reached
@@ -104,7 +129,9 @@ class Progress(Struct):
         if moved and reached is not None:
             source.quiet_s = 0
             self._cover(source, reached if since is None else since, reached)
-        if heartbeat.status == "done":
+        if source.resting and (gap := self._open_gap(name)) and gap.outage:
+            self._end_gap(name, max(self.closed_to or 0, gap.start + 1))
+        if heartbeat.status == "done" or source.resting:
             source.quiet_s = 0
             self._begin_absence(name)
         elif self._is_ahead(source):
@@ -151,6 +178,10 @@ class Progress(Struct):
         if gap and gap.outage:
             return gap
         start = self.now - self.sources[name].quiet_s
+        if self.sources[name].covered_to is None:
+            # The clock may be ahead, and a source that delivers knows the time better.
+            times = [s.covered_to for s in self.sources.values() if s.awaited and s.covered_to]
+            start = min(start, max(times, default=start))
         if not self._end_gap(name, start):
             known_to = self._accounted_to(name)
             if known_to is None:
@@ -185,6 +216,8 @@ class Progress(Struct):
                 limits.append(self.now - OUTSIDE_DELAY_S)
             elif source.awaited:
                 limits.append(source.covered_to)
+            elif source.resting:
+                unopposed.append(min(self.now, source.heartbeat.since or 0))
             elif source.covered_to is not None:
                 unopposed.append(source.covered_to)
         if self.outside_seen and self.now - self.outside_seen < DAY_S:
@@ -194,8 +227,14 @@ class Progress(Struct):
         known = [limit for limit in limits if limit is not None]
         if known or unopposed:
             line = bucket_start(min(known) if known else max(unopposed))
-            self.start = line if self.start is None else self.start
+            if self.start is None:
+                self.start, self.provisional = line, not known
             self.closed_to = max(line, self.closed_to or self.start)
+
+
+def _rests(heartbeat: Heartbeat) -> bool:
+    """It pauses by design, as at a daily cap: its coverage begins again at a time to come."""
+    return heartbeat.status == "waiting" and (heartbeat.since or 0) > (heartbeat.complete_to or 0)
 
 
 def _slowest(pulses: list[Pulse]) -> dict[str, Heartbeat]:

@@ -72,6 +72,12 @@ class Watcher:
             alerts += self._end_outages(gaps)
         return alerts
 
+    def abandon(self) -> list[Alert]:
+        """The open alerts, ended, for a watcher that is to be replaced."""
+        memory = self._memory
+        still_open = *memory.alerts.values(), *memory.silences.values()
+        return [replace(alert, end=max(memory.position, alert.time)) for alert in still_open]
+
     def relearn(self, changed: Callable[[str], bool]) -> None:
         """These sources' baselines start afresh at their next post, as after a change of model."""
         memory = self._memory

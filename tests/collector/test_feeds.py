@@ -10,7 +10,7 @@ from tests.mocks import FeedMock
 from tests.mocks.feed import rss_item
 from tests.support import free_port
 
-T = 1_793_697_000
+T = 1_693_697_100
 
 
 def polling(*urls, at=T, cursors=None, timeout_s=20):

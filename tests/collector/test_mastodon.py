@@ -6,7 +6,7 @@ from eurosent.settings import load_settings
 from tests.collector.harness import Collecting, HastyClock, post_at
 from tests.mocks import MastodonMock
 
-T = 1_793_697_000
+T = 1_693_697_100
 
 
 def mastodon(server, clock=None, **more):

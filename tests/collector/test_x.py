@@ -8,12 +8,13 @@ import pytest
 from eurosent.collector.x import CREDIT_TRIES, XCursor, XSource
 from eurosent.collector.x_budget import Budget
 from eurosent.settings import load_settings
+from eurosent_core.signals.progress import Progress
 from tests.collector.harness import Collecting, HastyClock, post_at
 from tests.mocks import XMock
 from tests.mocks.x import RULES, SEARCH, STREAM, x_post
 
 DAY = 86_400
-T = 20_760 * DAY + 36_000
+T = 19_760 * DAY + 36_000
 
 
 @pytest.fixture
@@ -201,6 +202,12 @@ def test_the_cap_survives_a_restart_and_its_time_is_lost_for_good(x, clock):
         clock.frozen = DAY
         assert second.until_status("live").since > T + DAY
     assert not x.calls(SEARCH)
+
+    progress = Progress()
+    for pulse in first.got.pulses + second.got.pulses:
+        progress.hear(pulse)
+    assert progress.gaps[-1].end > T + DAY
+    assert not any(gap.outage for gap in progress.gaps)
 
 
 def test_the_check_reads_no_post_and_changes_no_rule(x, clock):

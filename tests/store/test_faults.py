@@ -76,5 +76,5 @@ def test_deleted_text_leaves_the_file(tmp_path):
 def test_a_damaged_record_names_the_remedy(store):
     store.backend.write("counts", lambda tx: tx.save("ledger", b"\xc1"))
 
-    with pytest.raises(StoreError, match="Restore the store"):
+    with pytest.raises(StoreError, match="Restore it from a backup"):
         store.commit([scored(Made("a"))], NOW)

@@ -1,5 +1,7 @@
 """Heartbeats close buckets."""
 
+import pytest
+
 from eurosent_core.records import Gap, Heartbeat, Pulse
 from eurosent_core.signals.progress import OUTSIDE_DELAY_S, PATIENCE_S, Progress
 
@@ -158,3 +160,34 @@ def test_a_clock_that_is_set_back_makes_no_outage_and_closes_nothing_ahead():
 
     assert not outages(progress)
     assert progress.closed_to == T + 3600 - OUTSIDE_DELAY_S
+
+
+def test_a_source_at_its_daily_cap_is_a_gap_but_no_outage_and_holds_nothing_back():
+    def capped(now, resumes="live"):
+        if now < T + 600:
+            return beat("x", now)
+        if now < T + 9000:
+            return beat("x", T + 600, "waiting", since=T + 9000)
+        return beat("x", now, since=T + 9000) if resumes == "live" else beat("x", T + 600, resumes)
+
+    for others in (lambda now: [beat("a", now)]), (lambda now: []):
+        progress = tick(Progress(), T, T + 900, lambda n, o=others: [*o(n), capped(n)])
+        assert progress.closed_to == T + 900
+        tick(progress, T + 900, T + 12_000, lambda n, o=others: [*o(n), capped(n)])
+        assert progress.gaps[-1] == Gap("x", T + 600, T + 9000, outage=False)
+        assert (progress.closed_to, outages(progress)) == (T + 12_000, [])
+
+    failing = tick(Progress(), T, T + 12_000, lambda now: [capped(now, "down")])
+    assert [gap.start for gap in outages(failing)] == [pytest.approx(T + 9000, abs=30)]
+
+
+def test_a_clock_that_is_ahead_dates_no_outage_in_the_future():
+    ahead = 365 * 86_400
+    progress = tick(
+        Progress(),
+        T + ahead,
+        T + ahead + 1800,
+        lambda now: [beat("feeds", now - ahead), Heartbeat("bluesky", "down")],
+    )
+
+    assert [gap.start <= progress.closed_to == T + 1800 for gap in outages(progress)] == [True]

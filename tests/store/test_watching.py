@@ -114,3 +114,36 @@ def test_a_source_that_never_delivers_pages_once_and_says_when_it_starts(store):
 
     assert [(a.source, a.start, a.end) for a in store.alerts()] == [("x", DAY, DAY + HOUR_S)]
     assert drain(store) == [("silence", "start"), ("silence", "end")]
+
+
+def run_offline(store, start):
+    for time in range(start, start + HOUR_S, 60):
+        store.commit([scored(pulses=[Pulse("live", time, (Heartbeat("test", "down"),))])], NOW)
+    store.watch(12)
+    assert drain(store) == [("silence", "start")]
+
+
+def test_an_offline_first_run_on_a_clock_that_is_ahead_holds_back_no_alert(store):
+    run_offline(store, DAY + 365 * DAY_S)
+    run_live(store)
+
+    assert drain(store) == [("silence", "end"), ("tone", "start"), ("tone", "end")]
+
+
+def test_an_offline_first_run_is_no_baseline_and_history_replaces_it(store):
+    run_offline(store, END + HOUR_S)
+    assert not store.has_baseline()
+    store.commit([scored(*stream())], NOW)
+    store.close_history(DAY, END, ["test"])
+    store.watch(12)
+
+    assert store.has_baseline()
+    assert store.watch_status().topics["all"].stories_a_day > 900
+    assert [alert.kind for alert in store.alerts() if alert.end] == ["tone", "silence"]
+    assert drain(store) == [("silence", "end")]
+
+
+def test_a_store_that_has_watched_live_stories_has_a_baseline(store):
+    run_live(store, end=DAY + 6 * HOUR_S)
+
+    assert store.has_baseline()

@@ -134,7 +134,7 @@ class StoreCollector(Collector):
             {
                 (alert.kind, alert.topic, alert.direction or "", alert.source or "")
                 for alert in alerts
-                if (alert.end is None or now - seen[alert.id] < ALERT_HOLD_S)
+                if (alert.end is None or abs(now - seen[alert.id]) < ALERT_HOLD_S)
                 and not is_muted(alert.topic, outbox.mutes, now)
             }
         )

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
 from eurosent.clock import Clock
+from eurosent.collector.server_time import about_lead, clock_lead
 from eurosent.collector.source import OFFLINE_HINT, Check, Cursor, Page, read_cursor
 from eurosent.files.feeds import parse_feed
 from eurosent.outgoing import (
@@ -53,6 +54,9 @@ class _Poll(Struct, frozen=True):
     memory: _Memory | None = None
     news: Batch | None = None
     overflowed: bool = False
+    # When it was answered, and by how much that corrects our clock.
+    at: int = 0
+    lead_s: int = 0
     failure: str = ""
 
 
@@ -74,13 +78,15 @@ class Feeds:
         yield place.page(self.name, "starting")
         failures: dict[str, str] = {}
         polls: dict[str, asyncio.Task[_Poll]] = {}
-        dead_rounds = 0
+        dead_rounds = lead_s = 0
         async with open_session(self._timeout_s) as session, _cancelled_at_exit(polls):
             while True:
-                started = self._clock.now()
+                started, answered = self._clock.now(), []
                 for url in self._labels.keys() - polls.keys():
                     known = place.feeds.get(_hash(url))
-                    polls[url] = asyncio.create_task(self._poll(session, url, known))
+                    polls[url] = asyncio.create_task(
+                        self._poll(session, url, known, place.complete_to)
+                    )
                 # A feed that failed last time is tried too, but the round does not wait for it.
                 awaited = self._labels.keys() - failures.keys() or set(self._labels)
                 while not awaited.isdisjoint(polls):
@@ -91,19 +97,23 @@ class Feeds:
                             failures[poll.url] = poll.failure
                             continue
                         failures.pop(poll.url, None)
-                        self._note(place, poll, poll.memory, started)
+                        answered.append((poll.at, poll.lead_s))
+                        self._note(place, poll, poll.memory, min(started, poll.at))
                         if poll.news and (poll.news.posts or poll.news.rejects):
-                            yield place.page(self.name, *self._health(failures), poll.news)
+                            yield place.page(self.name, *self._health(failures, lead_s), poll.news)
                 dead_rounds = dead_rounds + 1 if len(failures) == len(self._labels) else 0
-                if not dead_rounds:
-                    place.advance(started - LATENESS_S)
-                yield place.page(self.name, *self._health(failures))
+                if answered:
+                    at, lead_s = max(answered)  # one publisher's slow clock says nothing about ours
+                    if place.complete_to is None:
+                        place.cover_from(min(started, at))
+                    place.advance(min(started, at) - LATENESS_S)
+                yield place.page(self.name, *self._health(failures, lead_s))
                 wait_s = doubling(5, self._poll_s, dead_rounds) if dead_rounds else self._poll_s
                 await self._clock.sleep(wait_s)
 
     async def check(self) -> list[Check]:
         async with open_session(self._timeout_s) as session:
-            polls = await asyncio.gather(*(self._poll(session, url, None) for url in self._labels))
+            polls = await asyncio.gather(*(self._poll(session, url) for url in self._labels))
         return [
             Check(
                 self._labels[poll.url],
@@ -118,31 +128,38 @@ class Feeds:
     def _note(self, place: FeedsCursor, poll: _Poll, memory: _Memory, started: float) -> None:
         place.feeds[_hash(poll.url)] = memory
         # After an outage, a listing with nothing familiar has dropped items that we never saw.
-        if place.complete_to is None or (
-            poll.overflowed and started - LATENESS_S - place.complete_to > OUTAGE_S
-        ):
+        if poll.overflowed and started - LATENESS_S - (place.complete_to or started) > OUTAGE_S:
             place.cover_from(started)
 
-    def _health(self, failures: dict[str, str]) -> tuple[SourceStatus, str]:
+    def _health(self, failures: dict[str, str], lead_s: int) -> tuple[SourceStatus, str]:
         if len(failures) == len(self._labels):
             causes = "; ".join(sorted(set(failures.values())))
             return "down", f"No feed can be read ({causes}). {OFFLINE_HINT}"
         dead = [
             f"{label}: {failures[url]}" for url, label in self._labels.items() if url in failures
         ]
-        return "live", f"Cannot read {'; '.join(dead)}." if dead else ""
+        unread = f"Cannot read {'; '.join(dead)}." if dead else ""
+        return "live", f"{unread} {about_lead(lead_s)}".strip()
 
-    async def _poll(self, session: aiohttp.ClientSession, url: str, known: _Memory | None) -> _Poll:
+    async def _poll(
+        self,
+        session: aiohttp.ClientSession,
+        url: str,
+        known: _Memory | None = None,
+        covered_to: int | None = None,
+    ) -> _Poll:
         conditions = (
             {"If-None-Match": known.etag, "If-Modified-Since": known.modified} if known else {}
         )
         try:
             headers = {name: value for name, value in conditions.items() if value}
             async with session.get(url, headers=headers, raise_for_status=True) as response:
+                at = int(self._clock.now())
+                at -= (lead_s := clock_lead(response.headers, at, covered_to))
                 if known and response.status == HTTPStatus.NOT_MODIFIED:
-                    return _Poll(url, known)
+                    return _Poll(url, known, at=at, lead_s=lead_s)
                 body = await read_body(response)
-            now = datetime.fromtimestamp(int(self._clock.now()), UTC)
+            now = datetime.fromtimestamp(at, UTC)
             listed = await asyncio.to_thread(self._parse, body, url, now)
         except FAILURES as error:
             return _Poll(url, failure=cause_of(error))
@@ -151,7 +168,7 @@ class Feeds:
         news, marks = _unseen(listed, known, now)
         memory = _Memory(marks, _validator(response, "ETag"), _validator(response, "Last-Modified"))
         overflowed = bool(known and known.marks) and 0 < len(news.posts) == len(listed.posts)
-        return _Poll(url, memory, news, overflowed)
+        return _Poll(url, memory, news, overflowed, at, lead_s)
 
     def _parse(self, body: bytes, url: str, now: datetime) -> Batch:
         try:

@@ -13,6 +13,7 @@ import structlog
 from msgspec.structs import replace
 
 from eurosent.clock import Clock
+from eurosent.collector.lookout import Lookout
 from eurosent.collector.source import Page, Source
 from eurosent.outgoing import doubling
 from eurosent_core.errors import InputError
@@ -44,7 +45,7 @@ async def collect(
     durable before it saves the cursors. An error from it ends the run.
     """
     queue: asyncio.Queue[Page] = asyncio.Queue(QUEUE_PAGES)
-    held = _Held(sources, cursors)
+    held = _Held(sources, cursors, Lookout(clock.now()))
     readers = [
         asyncio.create_task(_keep_reading(source, cursors.get(source.name), queue, clock))
         for source in sources
@@ -73,7 +74,10 @@ async def collect(
 class _Held:
     """What has left the queue and has not been delivered yet."""
 
-    def __init__(self, sources: Sequence[Source], cursors: Mapping[str, bytes]) -> None:
+    def __init__(
+        self, sources: Sequence[Source], cursors: Mapping[str, bytes], lookout: Lookout
+    ) -> None:
+        self._lookout = lookout
         self.batch = Batch()
         self.pulse_now = False
         self._cursors = dict(cursors)
@@ -91,6 +95,7 @@ class _Held:
 
     def add(self, page: Page) -> None:
         source = page.heartbeat.source
+        self._lookout.see_page(page)
         self.batch.extend(page.batch)
         if page.cursor:
             self._cursors[source] = page.cursor
@@ -100,6 +105,7 @@ class _Held:
         self.pulse_now |= page.pulse_now or page.heartbeat.status == "done"
 
     def add_pulse(self, collector: str, clock: Clock) -> None:
+        self._lookout.see_time(clock.now())
         heartbeats = tuple((self._named | self._own).values())
         self.batch.pulses.append(Pulse(collector, int(clock.now()), heartbeats))
         self.pulse_now = False

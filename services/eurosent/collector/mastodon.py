@@ -1,6 +1,6 @@
 """Mastodon: the hashtag timelines of one server, polled."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing, suppress
 from datetime import datetime
 from http import HTTPStatus
@@ -11,6 +11,7 @@ import msgspec
 from yarl import URL
 
 from eurosent.clock import Clock
+from eurosent.collector.server_time import about_lead, clock_lead
 from eurosent.collector.source import OFFLINE_HINT, Check, Cursor, Page, read_cursor
 from eurosent.files.layouts import batch_from
 from eurosent.outgoing import (
@@ -61,6 +62,7 @@ class Mastodon:
         self._poll_s = settings.poll_seconds
         self._clock = clock
         self._in_overlap: dict[str, set[str]] = {}
+        self._last_headers: Mapping[str, str] = {}
 
     async def pages(self, cursor: bytes | None) -> AsyncGenerator[Page, None]:
         place = read_cursor(cursor, MastodonCursor)
@@ -68,7 +70,7 @@ class Mastodon:
         self._in_overlap = {}
         if not cursor:
             yield place.page(self.name, "starting")
-        failures = 0
+        failures = lead_s = 0
         access_checked = False
         async with open_session(TIMEOUT_S) as session:
             while True:
@@ -80,7 +82,7 @@ class Mastodon:
                     for tag in self._tags:
                         async with aclosing(self._read_tag(session, tag, place)) as batches:
                             async for batch in batches:
-                                yield place.page(self.name, "live", batch=batch)
+                                yield place.page(self.name, "live", about_lead(lead_s), batch)
                 except _RateLimitError as error:
                     yield place.page(self.name, "waiting", f"{self._host}: {error}.")
                     await self._clock.sleep(error.wait_s)
@@ -91,10 +93,13 @@ class Mastodon:
                     await self._clock.sleep(doubling(5, RATE_WINDOW_S, failures))
                 else:
                     failures = 0
+                    now = self._clock.now()
+                    lead_s = clock_lead(self._last_headers, now, place.complete_to)
+                    started = min(started, now - lead_s)
                     if place.since is None:
                         place.cover_from(started)
                     place.advance(started - LATENESS_S)
-                    yield place.page(self.name, "live")
+                    yield place.page(self.name, "live", about_lead(lead_s))
                     await self._clock.sleep(self._poll_s)
 
     async def check(self) -> list[Check]:
@@ -115,7 +120,8 @@ class Mastodon:
     ) -> AsyncGenerator[Batch, None]:
         """Page upwards from where the tag stood a while ago; a new tag gives its latest page."""
         now = int(self._clock.now())
-        trail = place.trails.get(tag, [])
+        # A time that is still to come was noted by a clock that ran ahead.
+        trail = [(min(time, now), id) for time, id in place.trails.get(tag, [])]
         while len(trail) > 1 and trail[1][0] <= now - OVERLAP_S:
             del trail[0]
         after = trail[0][1] if trail else None
@@ -166,6 +172,7 @@ class Mastodon:
 
     async def _get(self, session: aiohttp.ClientSession, url: URL) -> bytes | None:
         async with session.get(url, headers=self._headers) as response:
+            self._last_headers = response.headers
             match response.status:
                 case HTTPStatus.NOT_FOUND:
                     return None

@@ -6,9 +6,11 @@ from contextlib import aclosing
 from http import HTTPStatus
 
 import tweepy
+from msgspec.structs import replace
 
 from eurosent.clock import Clock
 from eurosent.collector.lines import read_lines
+from eurosent.collector.server_time import about_lead
 from eurosent.collector.source import OFFLINE_HINT, Check, Cursor, Page, read_cursor
 from eurosent.collector.x_api import FAILURES, RULE_TAG, STALL_S, Stream, XApi, in_background
 from eurosent.collector.x_budget import Budget
@@ -59,12 +61,13 @@ class XSource:
         place = read_cursor(cursor, XCursor)
         self._budget.restore(place.day, place.posts_read)
         yield self._page(place, "starting")
-        failures, last_status = 0, None
+        failures, last_status, lead_s = 0, None, 0
         while True:
             if not self._budget.left:
-                yield self._capped(place)
+                yield self._capped(place, self._budget.renews_at - lead_s)
                 while not self._budget.left:
                     await self._clock.sleep(min(self._budget.renews_at - self._clock.now(), 600))
+                yield self._page(place, "starting")
             try:
                 if self._warning is None:
                     others = await in_background(self._api.sync_rules, self._rules)
@@ -75,14 +78,15 @@ class XSource:
             except FAILURES as error:
                 status = _status_of(error)
             else:
-                stream = self._api.open_stream(self._budget, self._clock)
+                stream = self._api.open_stream(self._budget, self._clock, place.complete_to)
                 try:
                     async with aclosing(self._follow(stream, place)) as pages:
                         async for page in pages:
                             yield page
                 finally:
                     stream.close()
-                connected_s = self._clock.now() - (stream.connected_at or self._clock.now())
+                lead_s = stream.lead_s
+                connected_s = stream.now() - (stream.connected_at or stream.now())
                 if connected_s >= STEADY_S or not self._budget.left:
                     failures = 0
                     continue
@@ -124,8 +128,9 @@ class XSource:
             place.cover_from(joined)
         elif place.complete_to is not None:
             gap = GapFill(
-                self._api, self._rules, place.complete_to, joined, self._budget, self._clock
+                self._api, self._rules, place.complete_to, joined, self._budget, stream.now
             )
+        detail = f"{self._warning or ''} {about_lead(stream.lead_s)}".strip()
         reached = last_post_at = 0.0
         ended = False
         while not ended:
@@ -151,17 +156,19 @@ class XSource:
             if reached and not gap:
                 place.advance(reached - LATENESS_S)
             if heard or batch.posts or batch.rejects or place.complete_to != before:
-                yield self._page(place, "live", self._warning or "", batch)
+                yield self._page(place, "live", detail, batch)
             if not ended:
                 await asyncio.sleep(SLICE_S)
 
-    def _capped(self, place: XCursor) -> Page:
+    def _capped(self, place: XCursor, resumes_at: int) -> Page:
+        """A rest, not an outage: the heartbeat says when coverage will begin again."""
         place.capped = True
         detail = (
             f"The cap of {self._budget.daily_posts:,} posts a day is reached; reading resumes at "
             "midnight UTC. Narrow EUROSENT_X_RULES or raise EUROSENT_X_DAILY_POSTS."
         )
-        return self._page(place, "waiting", detail)
+        page = self._page(place, "waiting", detail)
+        return replace(page, heartbeat=replace(page.heartbeat, since=resumes_at))
 
     def _page(
         self, place: XCursor, status: SourceStatus, detail: str = "", batch: Batch | None = None

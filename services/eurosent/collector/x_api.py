@@ -14,6 +14,7 @@ import tweepy
 from requests.adapters import HTTPAdapter
 
 from eurosent.clock import Clock
+from eurosent.collector.server_time import clock_lead
 from eurosent.collector.x_budget import Budget
 from eurosent_core.errors import InputError
 from eurosent_core.records import iso_time
@@ -104,8 +105,8 @@ class XApi:
         )
         return page.get("data", []), page.get("meta", {}).get("next_token")
 
-    def open_stream(self, budget: Budget, clock: Clock) -> "Stream":
-        stream: Stream = self._aim(Stream(self._token, budget, clock, self._timeout_s))
+    def open_stream(self, budget: Budget, clock: Clock, covered_to: int | None) -> "Stream":
+        stream: Stream = self._aim(Stream(self._token, budget, clock, self._timeout_s, covered_to))
         stream.filter(threaded=True, tweet_fields=FIELDS)
         return stream
 
@@ -128,19 +129,26 @@ class Stream(tweepy.StreamingClient):  # type: ignore[misc]
     interrupted. The thread never waits for us, so the time on each line is when it came.
     """
 
-    def __init__(self, token: str, budget: Budget, clock: Clock, stall_s: float) -> None:
+    def __init__(
+        self, token: str, budget: Budget, clock: Clock, stall_s: float, covered_to: int | None
+    ) -> None:
         super().__init__(token, daemon=True)
         self.lines: deque[tuple[float, bytes]] = deque()
         self.connected_at: float | None = None
         self.status: int | None = None
+        self.lead_s = 0
         self.ended = threading.Event()
         self._budget = budget
         self._clock = clock
         self._stall_s = stall_s
+        self._covered_to = covered_to
         self._heard_at = 0.0
         self._closing = False
         self._response: requests.Response | None = None
         self.session.hooks["response"].append(self._hold_response)
+
+    def now(self) -> float:
+        return self._clock.now() - self.lead_s
 
     def close(self) -> None:
         """Wake the thread from its read; `disconnect` alone only sets a flag."""
@@ -152,19 +160,20 @@ class Stream(tweepy.StreamingClient):  # type: ignore[misc]
 
     def _hold_response(self, response: requests.Response, **_: Any) -> None:
         self._response = response
+        self.lead_s = clock_lead(response.headers, self._clock.now(), self._covered_to)
 
     def on_connect(self) -> None:
         if self._closing or self.connected_at is not None:
             self.disconnect()
         else:
-            self.connected_at = self._heard_at = self._clock.now()
+            self.connected_at = self._heard_at = self.now()
 
     def on_data(self, raw_data: bytes) -> None:
-        now = self._clock.now()
+        now = self.now()
         if b'"data"' in raw_data:
             self._budget.spend(1)
-        # After the machine has slept, a line from the socket's buffer says nothing about now.
-        slept = now - self._heard_at > 2 * self._stall_s
+        # After the machine has slept or the clock has been set, a line says nothing about now.
+        slept = abs(now - self._heard_at) > 2 * self._stall_s
         self._heard_at = self._heard_at if slept else now
         self.lines.append((self._heard_at, raw_data))
         if slept or not self._budget.left or len(self.lines) >= HELD_LINES:

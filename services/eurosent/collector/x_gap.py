@@ -4,13 +4,12 @@ It searches by time, never by `since_id`, which X refuses once it is a week old.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from http import HTTPStatus
 
 import structlog
 import tweepy
 
-from eurosent.clock import Clock
 from eurosent.collector.lines import read_lines
 from eurosent.collector.x_api import FAILURES, XApi, in_background
 from eurosent.collector.x_budget import Budget
@@ -34,7 +33,13 @@ class GapFill:
     """
 
     def __init__(
-        self, api: XApi, rules: Sequence[str], start: int, end: int, budget: Budget, clock: Clock
+        self,
+        api: XApi,
+        rules: Sequence[str],
+        start: int,
+        end: int,
+        budget: Budget,
+        now: Callable[[], float],
     ) -> None:
         self.start = start
         self.whole_from = max(start, end - SEARCHABLE_S)
@@ -42,7 +47,7 @@ class GapFill:
         self._api = api
         self._rules = list(rules)
         self._budget = budget
-        self._clock = clock
+        self._now = now
         # A long gap must not use up the day's cap and so cause another.
         self._allowed = budget.left // 2
         self._not_before: float = end + INDEXED_AFTER_S
@@ -56,7 +61,7 @@ class GapFill:
 
     async def step(self) -> Batch:
         batch = Batch()
-        if self.done or self._clock.now() < self._not_before:
+        if self.done or self._now() < self._not_before:
             return batch
         # Leave some for the other rules: the gap is only filled as far as all of them reach.
         most = min(self._allowed // len(self._rules), self._budget.left)
@@ -88,7 +93,7 @@ class GapFill:
         passing = status is None or status == HTTPStatus.TOO_MANY_REQUESTS or status >= 500
         if passing and self._failures < TRIES:
             reset = getattr(error, "reset_time", None) or 0
-            self._not_before = max(self._clock.now() + doubling(5, 320, self._failures), reset)
+            self._not_before = max(self._now() + doubling(5, 320, self._failures), reset)
         else:
             log.warning("X's recent search failed, so a gap stays open", status=status)
             self._give_up_rule()

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from filelock import FileLock, Timeout
 from prometheus_client import CollectorRegistry, ProcessCollector
 
 from eurosent.aggregator.duties import run_duties
@@ -14,34 +13,16 @@ from eurosent.collector.source import Source
 from eurosent.service import Service
 from eurosent.settings import Settings
 from eurosent.store import Store, StoreError, open_store
+from eurosent.store.folder import sole_use
 from eurosent_core import Classifier
-from eurosent_core.errors import InputError
 from eurosent_core.records import Batch
 from eurosent_core.signals.scored import score
 
 
 @contextmanager
 def sole_store(settings: Settings) -> Iterator[Store]:
-    """The store, for this process alone: two would spend X's budget twice and cross cursors."""
-    try:
-        settings.data_dir.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(settings.data_dir / "run.lock", timeout=2)
-        lock.acquire()
-    except Timeout:
-        raise InputError(
-            f"Another eurosent is running on {settings.data_dir}. Stop it, or give this one "
-            "its own --data-dir."
-        ) from None
-    except OSError as error:
-        raise InputError(
-            f"Cannot write in the data folder {settings.data_dir}: {error.strerror}. Make it a "
-            "folder that you can write to, or name another with --data-dir."
-        ) from None
-    try:
-        with open_store(settings, create=True) as store:
-            yield store
-    finally:
-        lock.release()
+    with sole_use(settings.data_dir), open_store(settings, create=True) as store:
+        yield store
 
 
 class Embedded:
@@ -60,7 +41,9 @@ class Embedded:
 
     async def _run(self, sources: Sequence[Source], notice: str) -> None:
         service, store, clock = self._service, self._store, self._clock
-        cursors = store.cursors()
+        cursors = await service.insist(
+            "store", lambda: asyncio.to_thread(store.cursors), StoreError, writes=False
+        )
         # The service's own series are about Kafka, which is not in use.
         ProcessCollector(registry=(registry := CollectorRegistry()))
         await asyncio.gather(

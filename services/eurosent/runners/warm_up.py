@@ -29,7 +29,7 @@ def load_baseline(
     """Load history as the baseline of a new store. Its alerts are listed, and never sent."""
     if not paths:
         return
-    if store.progress().closed_to is not None:
+    if store.has_baseline():
         log.info("warm-up skipped: this store has a baseline already, and only a new one takes it")
         return
     source, now = _source_to_warm(settings), clock.now()

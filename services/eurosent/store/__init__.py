@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 __all__ = ["DATABASE_NAME", "Retention", "Store", "StoreError", "open_store"]
 
 DATABASE_NAME = "eurosent.sqlite"
+# When a firehose changes its format, every event is a reject: gigabytes a day.
+MOST_REJECTS = 100_000
 
 
 def open_store(settings: "Settings", *, create: bool = False) -> Store:
@@ -45,5 +47,6 @@ def open_store(settings: "Settings", *, create: bool = False) -> Store:
         buckets_s=int(settings.keep_buckets_days * DAY_S),
         x_text_s=int(settings.keep_x_text_hours * HOUR_S),
         history_s=int(settings.keep_history_days * DAY_S),
+        most_rejects=MOST_REJECTS,
     )
     return Store(backend, retention)

@@ -6,6 +6,9 @@ from typing import Literal, NamedTuple, Protocol, TypeVar
 from eurosent_core.errors import InputError
 
 FORMAT_VERSION = 1
+RESTORE = (
+    "Restore it from a backup (see `eurosent restore --help`), or start afresh with an empty store."
+)
 
 Result = TypeVar("Result")
 # Writers in one scope run one after another; the two scopes never write the same entry.
@@ -14,6 +17,10 @@ Scope = Literal["counts", "alerts"]
 
 class StoreError(InputError):
     """The store cannot be used just now. Nothing was half written: the call can be repeated."""
+
+
+def damaged(what: object) -> StoreError:
+    return StoreError(f"The stored data is damaged ({what}). {RESTORE}")
 
 
 def check_version(found: int, where: object) -> None:

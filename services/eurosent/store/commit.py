@@ -9,7 +9,7 @@ from msgspec.structs import astuple
 
 from eurosent.store.backend import Transaction
 from eurosent.store.examples import Texts, keep_examples
-from eurosent.store.tables import Tables, decoder, load, matrix, pack, paginate
+from eurosent.store.tables import Tables, load, matrix, pack, paginate, unpack
 from eurosent_core.records import ALL_TOPICS, UNDECIDED
 from eurosent_core.signals import tally
 from eurosent_core.signals.counts import HOUR_S, Ints, Series, distinct
@@ -71,6 +71,9 @@ def commit(
     fresh_rejects = [rejects[index] for index in np.flatnonzero(fresh[len(rows) :])]
     numbered = enumerate(map(pack, fresh_rejects), start=ledger.totals.rejected)
     tx.put(tables.rejects, dict(numbered), ledger.age)
+    oldest = ledger.totals.rejected - tables.most_rejects
+    if crowded_out := range(max(oldest, 0), oldest + len(fresh_rejects)):
+        tx.delete(tables.rejects, crowded_out)
 
     outcomes = np.bincount(rows[fresh[: len(rows)], OUTCOME], minlength=IRRELEVANT + 1).tolist()
     is_counted = rows[:, OUTCOME] < UNDECIDED
@@ -118,7 +121,7 @@ def _add_counts(
 
     # A displaced story may have been scored by an earlier model, into another cell.
     earlier = tx.get(tables.names, set(displaced[:, CELL].tolist()) - cells.keys())
-    cells = {**cells, **{key: decoder(Cell).decode(value) for key, value in earlier.items()}}
+    cells = {**cells, **{key: unpack(value, Cell) for key, value in earlier.items()}}
     series = {key: _series_of(cell) for key, cell in cells.items()}
     names: dict[int, Cell | Series] = {**cells}
     for named in series.values():

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eurosent.store.backend import Transaction
-from eurosent.store.tables import Tables, decoder, matrix
+from eurosent.store.backend import Transaction, damaged
+from eurosent.store.tables import Tables, matrix, unpack
 from eurosent_core.signals.counts import Counts, Series, distinct
 from eurosent_core.signals.tally import COUNT_WIDTH
 
@@ -14,7 +14,9 @@ def as_counts(tx: Transaction, tables: Tables, pages: Sequence[tuple[int, bytes]
     rows = matrix([page for _, page in pages], COUNT_WIDTH)
     ids = distinct(rows[:, 1])
     stored = tx.get(tables.names, ids.tolist())
-    by_id = [decoder(Series).decode(stored[key]) for key in ids.tolist()]
+    if len(stored) < len(ids):
+        raise damaged("a count belongs to no series")
+    by_id = [unpack(stored[key], Series) for key in ids.tolist()]
     order = sorted(range(len(by_id)), key=by_id.__getitem__)
     rank = np.argsort(np.array(order, dtype=np.int64))
     return Counts(

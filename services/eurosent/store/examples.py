@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 
 from eurosent.store.backend import Transaction
-from eurosent.store.tables import Tables, decoder, load, matrix, pack, paginate
+from eurosent.store.tables import Tables, load, matrix, pack, paginate, unpack
 from eurosent_core.records import ALL_TOPICS, LABELS, Example
 from eurosent_core.signals import tally
 from eurosent_core.signals.counts import Ints, bucket_start, distinct
@@ -92,7 +92,7 @@ def read_examples(tx: Transaction, tables: Tables, start: int, end: int) -> list
 
 
 def _decoded(values: Collection[bytes]) -> list[Example]:
-    return list(map(decoder(Example).decode, values))
+    return [unpack(value, Example) for value in values]
 
 
 @lru_cache(maxsize=16_384)

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import redis
 from redis.backoff import NoBackoff
-from redis.exceptions import LockError
+from redis.exceptions import LockError, OutOfMemoryError
 from redis.retry import Retry
 
 from eurosent.store.backend import (
@@ -94,10 +94,22 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except redis.RedisError as error:
-        raise StoreError(
-            f"Cannot use Redis: {str(error)[-200:].rstrip('.')}. Check that it is running and has "
-            "memory to spare, and check redis_url and redis_password."
-        ) from None
+        raise StoreError(f"Cannot use Redis: {_cause_and_fix(error)}") from None
+
+
+def _cause_and_fix(error: redis.RedisError) -> str:
+    # An error inside a transaction quotes the command first, with its binary values.
+    cause = str(error).rpartition("caused error: ")[2][:200].rstrip(".")
+    if isinstance(error, OutOfMemoryError) or "'maxmemory'" in cause:
+        return "it is out of memory. Raise its `maxmemory`, and never let it evict keys."
+    if "MISCONF" in cause:
+        return "it cannot write to its disk. Free some space there."
+    if isinstance(error, redis.BusyLoadingError):
+        return "it is still loading its data. Wait."
+    return (
+        f"{cause}. Check that it is running (it exits when its disk is full), and check "
+        "redis_url and redis_password."
+    )
 
 
 def _fields(keys: Collection[int]) -> list[bytes]:

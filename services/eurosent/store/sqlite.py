@@ -11,6 +11,7 @@ import msgspec
 
 from eurosent.store.backend import (
     FORMAT_VERSION,
+    RESTORE,
     Result,
     Scope,
     StoreError,
@@ -20,17 +21,18 @@ from eurosent.store.backend import (
 )
 from eurosent.store.tables import Retention, Tables
 
-_APPLICATION_ID = int.from_bytes(b"EURS")
+APPLICATION_ID = int.from_bytes(b"EURS")
 _LOCK_WAIT_S = 10
 _ROWS_A_STATEMENT = 250
 _DURABLE = "journal_mode=WAL", "synchronous=FULL", "secure_delete=ON", "journal_size_limit=33554432"
 _SCRATCH = "page_size=8192", "journal_mode=OFF", "secure_delete=OFF", "cache_size=-98304"
 
 _REMEDIES = {
-    "SQLITE_FULL": "Free some space on that disk.",
-    "SQLITE_BUSY": "Close the program that holds it locked.",
-    "SQLITE_CORRUPT": "Restore it from a backup, or move it away to start afresh.",
-    "SQLITE_NOTADB": "Restore it from a backup, or move it away to start afresh.",
+    sqlite3.SQLITE_FULL: "Free some space on that disk.",
+    sqlite3.SQLITE_BUSY: "Close the program that holds it locked.",
+    sqlite3.SQLITE_CORRUPT: RESTORE,
+    sqlite3.SQLITE_NOTADB: RESTORE,
+    sqlite3.SQLITE_ERROR: RESTORE,  # such as a table that is missing
 }
 
 
@@ -70,7 +72,7 @@ class SqliteBackend:
                 self._idle.put(db)
         except sqlite3.DatabaseError as error:
             remedy = _REMEDIES.get(
-                getattr(error, "sqlite_errorname", ""),
+                getattr(error, "sqlite_errorcode", 0) & 0xFF,  # without its extended part
                 "Check the disk's free space and the folder's permissions.",
             )
             name = self._path or "in the temporary folder (TMPDIR)"
@@ -98,7 +100,7 @@ def _create_tables(db: sqlite3.Connection) -> None:
             f"CREATE TABLE IF NOT EXISTS {table.name} "
             "(key INTEGER PRIMARY KEY, age INTEGER, value BLOB)"
         )
-    db.execute(f"PRAGMA application_id={_APPLICATION_ID}")
+    db.execute(f"PRAGMA application_id={APPLICATION_ID}")
     db.execute(f"PRAGMA user_version={FORMAT_VERSION}")
 
 

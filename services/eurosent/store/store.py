@@ -8,7 +8,7 @@ from eurosent.store.commit import Ledger, Totals, commit
 from eurosent.store.counts import as_counts
 from eurosent.store.examples import read_examples
 from eurosent.store.outbox import Delivery, Outbox
-from eurosent.store.tables import LAST_KEY, Retention, Tables, decoder, load, pack
+from eurosent.store.tables import LAST_KEY, Retention, Tables, load, pack, unpack
 from eurosent.store.watch import Position, is_behind, note_selections, read_alerts, watch_step
 from eurosent_core.records import Alert, Example, Reject
 from eurosent_core.signals.counts import BUCKET_S, DAY_S, HOUR_S, Counts
@@ -56,8 +56,9 @@ class Store:
     def close_history(self, start: int, end: int, sources: Collection[str] = ()) -> None:
         def close(tx: Transaction) -> None:
             progress = load(tx, "progress", Progress)
-            progress.close_history(start, end, sources)
-            tx.save("progress", pack(progress))
+            if not progress.history_to:  # another aggregator may have been first
+                progress.close_history(start, end, sources)
+                tx.save("progress", pack(progress))
 
         self.backend.write("counts", close)
 
@@ -124,7 +125,7 @@ class Store:
 
         start = 0
         while entries := self.backend.read(page):
-            yield from (decoder(Reject).decode(value) for _, value in entries)
+            yield from (unpack(value, Reject) for _, value in entries)
             start = entries[-1][0] + 1
 
     def totals(self) -> Totals:
@@ -141,6 +142,11 @@ class Store:
         """Each source's health, the gaps, and how far the buckets are closed."""
         return self._load("progress", Progress)
 
+    def has_baseline(self) -> bool:
+        """Whether history has been loaded, or the watcher has learnt from live stories."""
+        status = self.watch_status()
+        return bool(self.progress().history_to or (status and status.topics))
+
     def watched_to(self) -> int | None:
         return self._load("position", Position).watched_to
 
@@ -148,7 +154,7 @@ class Store:
         from eurosent_core.signals.watcher import WatchStatus
 
         stored = self.backend.read(lambda tx: tx.load("status"))
-        return None if stored is None else decoder(WatchStatus).decode(stored)
+        return None if stored is None else unpack(stored, WatchStatus)
 
     # Sending alerts
 

@@ -12,7 +12,7 @@ from typing import TypeVar
 import msgspec
 import numpy as np
 
-from eurosent.store.backend import StoreError, Table, Transaction
+from eurosent.store.backend import Table, Transaction, damaged
 from eurosent_core.signals.counts import BUCKET_S, DAY_S, HOUR_S, Ints, run_starts
 
 MINUTE_S = 60
@@ -29,6 +29,7 @@ class Retention:
     buckets_s: int = 90 * DAY_S
     history_s: int = 3650 * DAY_S
     x_text_s: int = DAY_S
+    most_rejects: int = LAST_KEY
 
 
 class Tables:
@@ -42,6 +43,7 @@ class Tables:
         self.perishing = Table("perishing", FOREVER_S, ordered=True)
         self.x_text_s = keep.x_text_s
         self.rejects = Table("rejects", keep.text_s, ordered=True)
+        self.most_rejects = keep.most_rejects
         self.alerts = Table("alerts", keep.history_s, ordered=True)
         self.quoted = Table("quoted", keep.history_s)
         # Finest first. Minutes serve only the rolling windows of a live store.
@@ -63,23 +65,28 @@ pack = msgspec.msgpack.Encoder().encode
 
 
 @lru_cache
-def decoder(kind: type[Document]) -> msgspec.msgpack.Decoder[Document]:
+def _decoder(kind: type[Document]) -> msgspec.msgpack.Decoder[Document]:
     return msgspec.msgpack.Decoder(kind)
+
+
+def unpack(stored: bytes, kind: type[Document]) -> Document:
+    try:
+        return _decoder(kind).decode(stored)
+    except (ValueError, TypeError) as error:
+        raise damaged(error) from None
 
 
 def load(tx: Transaction, name: str, kind: type[Document]) -> Document:
     """A named document, or an empty one of its kind."""
     stored = tx.load(name)
-    try:
-        return kind() if stored is None else msgspec.msgpack.decode(stored, type=kind)
-    except ValueError as error:
-        raise StoreError(
-            f"The store's record {name!r} is damaged ({error}). Restore the store from a backup."
-        ) from None
+    return kind() if stored is None else unpack(stored, kind)
 
 
 def matrix(pages: Iterable[bytes], width: int) -> Ints:
-    return np.frombuffer(b"".join(pages), dtype="<i8").reshape(-1, width)
+    try:
+        return np.frombuffer(b"".join(pages), dtype="<i8").reshape(-1, width)
+    except (ValueError, TypeError):
+        raise damaged("a page of numbers is cut short") from None
 
 
 def paginate(keys: Ints, rows: Ints) -> Mapping[int, bytes]:

@@ -6,20 +6,24 @@ second aggregator repeats nothing.
 
 from collections.abc import Mapping
 from functools import partial
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from eurosent.store.backend import Transaction
+from eurosent.store.backend import Transaction, damaged
 from eurosent.store.commit import Ledger
 from eurosent.store.counts import as_counts
 from eurosent.store.examples import read_examples
 from eurosent.store.outbox import enqueue
-from eurosent.store.tables import LAST_KEY, Tables, decoder, load, pack
+from eurosent.store.tables import LAST_KEY, Tables, load, pack, unpack
 from eurosent_core.records import Alert, Example
 from eurosent_core.signals.counts import BUCKET_S
 from eurosent_core.signals.progress import Progress
 from eurosent_core.signals.scored import stable_id
+
+if TYPE_CHECKING:
+    from eurosent_core.signals.watcher import Watcher
 
 EVERY_SOURCE = ""
 _BUCKETS_A_STEP = 4000
@@ -34,11 +38,15 @@ class StoredAlert(Struct):
 
 class Position(Struct):
     watched_to: int | None = None
+    fresh_starts: int = 0
 
 
 def is_behind(tx: Transaction) -> bool:
-    closed_to = load(tx, "progress", Progress).closed_to
-    return closed_to is not None and closed_to > (load(tx, "position", Position).watched_to or 0)
+    progress, position = load(tx, "progress", Progress), load(tx, "position", Position)
+    return progress.closed_to is not None and (
+        progress.closed_to > (position.watched_to or 0)
+        or progress.fresh_starts != position.fresh_starts
+    )
 
 
 def watch_step(tx: Transaction, tables: Tables, alerts_per_year: float) -> list[Alert]:
@@ -46,24 +54,26 @@ def watch_step(tx: Transaction, tables: Tables, alerts_per_year: float) -> list[
     from eurosent_core.signals.watcher import Watcher
 
     progress = load(tx, "progress", Progress)
-    assert progress.start is not None
-    assert progress.closed_to is not None
+    if progress.start is None or progress.closed_to is None:
+        return []
     state = tx.load("watcher")
-    watcher = (
-        Watcher.load(state, alerts_per_year) if state else Watcher(progress.start, alerts_per_year)
-    )
+    watcher = _load_watcher(state, alerts_per_year) if state else None
+    abandoned = []
+    if watcher and progress.fresh_starts != load(tx, "position", Position).fresh_starts:
+        watcher, abandoned = None, watcher.abandon()
+    watcher = watcher or Watcher(progress.start, alerts_per_year)
     pages = tx.scan(tables.counts[BUCKET_S], watcher.position, progress.closed_to, _BUCKETS_A_STEP)
     until = pages[-1][0] + BUCKET_S if len(pages) == _BUCKETS_A_STEP else progress.closed_to
     alerts = watcher.advance(
         as_counts(tx, tables, pages), until, progress.gaps, partial(read_examples, tx, tables)
     )
-    if alerts:
+    for_sending = abandoned + [alert for alert in alerts if alert.time > progress.history_to]
+    if alerts := abandoned + alerts:
         known = tx.get(tables.alerts, {_key(alert.id) for alert in alerts})
-        for_sending = [alert for alert in alerts if alert.time > progress.history_to]
         enqueue(tx, for_sending, {alert.id for alert in alerts if _key(alert.id) in known})
         _save_alerts(tx, tables, alerts, known)
     tx.save("watcher", watcher.dump())
-    tx.save("position", pack(Position(watcher.position)))
+    tx.save("position", pack(Position(watcher.position, progress.fresh_starts)))
     if until == progress.closed_to:
         tx.save("status", pack(watcher.status()))
     return alerts
@@ -71,15 +81,13 @@ def watch_step(tx: Transaction, tables: Tables, alerts_per_year: float) -> list[
 
 def note_selections(tx: Transaction, selections: Mapping[str, int]) -> list[str]:
     """Keep a hash of what each source selects, and return the sources whose hash has changed."""
-    from eurosent_core.signals.watcher import Watcher
-
     before = load(tx, "selections", dict[str, int])
     changed = [name for name, now in selections.items() if before.get(name, now) != now]
     state = tx.load("watcher")
     tx.save("selections", pack(selections))
     if not (changed and state):
         return []
-    watcher = Watcher.load(state, alerts_per_year=1)
+    watcher = _load_watcher(state, alerts_per_year=1)
     watcher.relearn(lambda source: source in changed or EVERY_SOURCE in changed)
     tx.save("watcher", watcher.dump())
     return changed
@@ -87,17 +95,25 @@ def note_selections(tx: Transaction, selections: Mapping[str, int]) -> list[str]
 
 def read_alerts(tx: Transaction, tables: Tables, start: int, end: int) -> list[Alert]:
     """The episodes that touch the span, oldest first."""
-    stored = [
-        decoder(StoredAlert).decode(value) for _, value in tx.scan(tables.alerts, 0, LAST_KEY)
-    ]
+    stored = [unpack(value, StoredAlert) for _, value in tx.scan(tables.alerts, 0, LAST_KEY)]
     stored = [s for s in stored if s.alert.start < end and (s.alert.end or LAST_KEY) > start]
     texts = tx.get(tables.quoted, {key for each in stored for key in each.quoted})
-    quoted = {key: decoder(Example).decode(value) for key, value in texts.items()}
+    quoted = {key: unpack(value, Example) for key, value in texts.items()}
     alerts = [
         replace(each.alert, examples=tuple(quoted[key] for key in each.quoted if key in quoted))
         for each in stored
     ]
     return sorted(alerts, key=lambda alert: (alert.time, alert.id))
+
+
+def _load_watcher(state: bytes, alerts_per_year: float) -> "Watcher":
+    from eurosent_core.signals.memory import DamagedStateError
+    from eurosent_core.signals.watcher import Watcher
+
+    try:
+        return Watcher.load(state, alerts_per_year)
+    except DamagedStateError as error:
+        raise damaged(f"the alert baselines: {error.__cause__}") from None
 
 
 def _key(alert_id: str) -> int:
@@ -108,7 +124,7 @@ def _save_alerts(
     tx: Transaction, tables: Tables, alerts: list[Alert], known: dict[int, bytes]
 ) -> None:
     age = load(tx, "ledger", Ledger).age
-    stored = {key: decoder(StoredAlert).decode(value) for key, value in known.items()}
+    stored = {key: unpack(value, StoredAlert) for key, value in known.items()}
     for alert in alerts:
         key = _key(alert.id)
         if key in stored:

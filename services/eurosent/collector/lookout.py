@@ -1,0 +1,58 @@
+"""Say once when the clock jumps or a source floods. Neither loses a post."""
+
+from collections import Counter
+from time import monotonic
+
+import structlog
+
+from eurosent.collector.source import Page
+from eurosent_core.records import iso_time
+from eurosent_core.signals.explain import duration
+
+JUMP_S = 600
+# The whole of Bluesky is a few thousand posts a minute.
+FLOOD_RECORDS = 20_000
+FLOOD_WINDOW_S = 60
+
+log = structlog.get_logger()
+
+
+class Lookout:
+    def __init__(self, now: float) -> None:
+        self._window_start = monotonic()
+        self._clock_offset = now - monotonic()
+        self._records: Counter[str] = Counter()
+        self._flooding: set[str] = set()
+
+    def see_page(self, page: Page) -> None:
+        source = page.heartbeat.source
+        if page.pulse_now:  # files are meant to be read at full speed
+            return
+        self._records[source] += len(page.batch.posts) + len(page.batch.rejects)
+        if self._records[source] >= FLOOD_RECORDS and source not in self._flooding:
+            self._flooding.add(source)
+            log.warning(
+                f"{source} is flooding, with over {FLOOD_RECORDS:,} posts a minute. It is read "
+                "only as fast as they are stored, and none is dropped. Unless it is catching up "
+                "after a stop, narrow its keywords, rules or feeds.",
+                source=source,
+            )
+
+    def see_time(self, now: float) -> None:
+        offset = now - monotonic()
+        jump_s, self._clock_offset = int(offset - self._clock_offset), offset
+        if jump_s >= JUMP_S:
+            log.warning(
+                f"The clock has jumped {duration(jump_s)} ahead, to {iso_time(now)}, or the "
+                "machine has slept. If that time is wrong, set the clock."
+            )
+        elif jump_s <= -JUMP_S:
+            log.warning(
+                f"The clock has gone back {duration(-jump_s)}, to {iso_time(now)}. If that time "
+                "is wrong, set the clock: posts are still counted, but alerts wait for it."
+            )
+        if monotonic() - self._window_start >= FLOOD_WINDOW_S:
+            self._flooding = {
+                name for name in self._flooding if self._records[name] >= FLOOD_RECORDS
+            }
+            self._window_start, self._records = monotonic(), Counter()

@@ -1,0 +1,39 @@
+"""Tell a clock that has jumped ahead from a long stop, by the date on a server's answer.
+
+A closed bucket never opens again, so a source must not vouch for time that has not come.
+"""
+
+from collections.abc import Mapping
+from email.utils import mktime_tz, parsedate_tz
+
+from eurosent_core.signals.explain import duration
+
+# While coverage keeps up with the clock, no server is asked: a cache may repeat an old date.
+LEAP_S = 900
+TOLERANCE_S = 120
+
+
+def clock_lead(headers: Mapping[str, str], now: float, covered_to: int | None) -> int:
+    """How far our clock is ahead of the server's, or 0 if there is no reason to doubt it.
+
+    >>> answer = {"Date": "Thu, 01 Jan 1970 01:00:00 GMT", "Age": "400"}
+    >>> clock_lead(answer, 9000, 3500), clock_lead(answer, 9000, 8500), clock_lead({}, 9000, 0)
+    (5000, 0, 0)
+    """
+    date = parsedate_tz(headers.get("Date", ""))
+    if not date or now - (covered_to or 0) < LEAP_S:
+        return 0
+    try:
+        lead_s = int(now) - mktime_tz(date) - int(headers.get("Age", 0))
+    except (ValueError, OverflowError):
+        return 0
+    return lead_s if lead_s > TOLERANCE_S else 0
+
+
+def about_lead(lead_s: int) -> str:
+    if not lead_s:
+        return ""
+    return (
+        f"This machine's clock is {duration(lead_s)} ahead of the server's, whose time is used "
+        "instead. Set the clock."
+    )
