@@ -11,6 +11,7 @@ from typing import NoReturn
 import typer
 
 from eurosent.cli import commands
+from eurosent.cli.first_start import announce_compiling, find_cache_folder
 from eurosent_core.errors import InputError
 
 USAGE_ERROR = 2
@@ -38,6 +39,8 @@ def main() -> None:
     gc.set_threshold(50_000, 5, 5)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    find_cache_folder()
+    announce_compiling()
     try:
         build_app()(prog_name="eurosent")
     except InputError as error:
