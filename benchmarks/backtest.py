@@ -1,134 +1,28 @@
-"""Every figure in docs/backtests.md.
+"""`backtest` of Reuters headlines against the Euro Stoxx 50, and `openmetrics` of its result."""
 
-python -m benchmarks.backtest [simulated] [reuters] [speed] [prometheus]
-"""
-
-import os
-import shlex
-import subprocess
-import sys
-import time
+import gzip
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from eurosent.files.events import read_events
-from eurosent.files.markets import read_market
-from eurosent.files.options import ReadOptions
-from eurosent.reports.backtest_verdict import evidence, interval, p_value
-from eurosent.runners.backtest import SeriesOptions, conventions, run_of, shared_periods
-from eurosent.runners.replay import replayed
-from eurosent.settings import load_settings
-from eurosent_core.backtest.findings import findings_of
-from eurosent_core.backtest.periods import periods_of
-from tests.backtest import worlds
-from tests.support import EUROSENT, SHARED
-
-DATA = SHARED / "data"
-REUTERS = DATA / "streams/reuters-europe-2007-2013.jsonl.gz"
-SERIES = {
-    "Euro Stoxx 50": DATA / "markets/^STOXX50E.csv",
-    "EUR/USD": DATA / "markets/eurofxref-hist.csv",
-    "Economic Sentiment Indicator": DATA / "markets/data_esi_values.csv",
-}
-TRIES = 200
+from benchmarks import inputs, replay_peer
+from benchmarks.table import command_rows, need_data, peer_script, scaled
+from tests.support import SHARED
 
 
-def table(header, rows):
-    print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|")
-    for row in rows:
-        print(f"| {' | '.join(map(str, row))} |", flush=True)
-    print()
-
-
-def simulated(_):
-    sizes = (1000, "daily"), (80, "monthly")
-    table(
-        ("Tone, with no true lead", f"`predictive` of {TRIES}, 1,000 days", "80 months"),
-        (
-            (
-                world.__name__.replace("_", " "),
-                *(worlds.false_leads(world, *size, TRIES) for size in sizes),
-            )
-            for world in worlds.NO_LEAD
-        ),
-    )
-    table(
-        ("Tone, with a one-day lead of 0.2", f"Found at lag 1, of {TRIES}"),
-        ((w.__name__.replace("_", " "), worlds.leads_found(w, TRIES)) for w in worlds.LEAD),
-    )
-
-
-def reuters(_):
-    reading = ReadOptions()
-    with replayed([str(REUTERS)], reading, load_settings()) as replay:
-        run, _ = run_of("", replay, "all", reading)
-    events = read_events(DATA / "streams/events-2009-2013.csv")
-    cases = {name: SeriesOptions(path, reading) for name, path in SERIES.items()}
-    survey = SERIES["Economic Sentiment Indicator"]
-    cases["the same, `--cut-day 31`"] = SeriesOptions(survey, reading, cut_day=31)
-    found = {}
-    for name, options in cases.items():
-        market = read_market(options.path, reading)
-        timing, change, _ = conventions(market, options)
-        periods = periods_of(market.dates, market.values, timing, change)
-        found[name] = findings_of(run, shared_periods(periods, run), events)
-    table(
-        ("Series", "Periods", "Lag −1", "Lag 0", "Lag 1", "Lead: p", "Forecast gain"),
-        (
-            (
-                label,
-                f"{lead.periods:,}",
-                *(interval(lead.at(lag)) for lag in (-1, 0, 1)),
-                p_value(lead.strongest("tone").p_corrected),
-                f"{lead.forecast.gain:+.1%}",
-            )
-            for name, each in found.items()
-            for label, lead in (
-                (name, each.tone),
-                ("… without markets", each.without_market_reports),
-            )
-        ),
-    )
-    print("Euro Stoxx 50:", *evidence(found["Euro Stoxx 50"], "", "session")[-2:], end="\n\n")
-
-
-def timed(command, cwd=None):
-    before, began = os.times(), time.perf_counter()
-    done = subprocess.run(list(map(str, command)), cwd=cwd, check=True, capture_output=True)
-    wall, after = time.perf_counter() - began, os.times()
-    cpu = sum(after[2:4]) - sum(before[2:4])
-    return (f"{wall:.1f}", f"{cpu:.1f}"), done.stdout.decode()
-
-
-def speed(folder):
-    commands = {"`replay` alone": ("replay",)}
-    commands |= {name: ("backtest", "--market", path) for name, path in SERIES.items()}
-    table(
-        ("Reuters archive", "Seconds", "CPU seconds"),
-        (
-            (name, *timed([*EUROSENT, *command, REUTERS, "--out", folder])[0])
-            for name, command in commands.items()
-        ),
-    )
-    print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}.\n")
-
-
-def prometheus(folder):
-    if not (folder / "counts.csv").exists():
-        timed([*EUROSENT, "replay", REUTERS, "--out", folder])
-    rows = []
-    for flags in (), ("--topic", "all"):
-        (_, writing), printed = timed([*EUROSENT, "openmetrics", folder, *flags])
-        summary, load, _ = printed.splitlines()
-        (_, loading), _ = timed(shlex.split(load), cwd=folder)
-        size = f"{(folder / 'history.om').stat().st_size / 1e6:.0f}"
-        samples = summary.removeprefix("Wrote ").split(", to ")[0].replace(" samples", "")
-        rows.append((" ".join(flags) or "none", samples, size, writing, loading))
-    table(("Flags", "Samples", "MB", "Writing, CPU seconds", "promtool, CPU seconds"), rows)
-
-
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, reuters, simulated, prometheus)}
+def rows():
+    market = need_data(SHARED / "data/markets/^STOXX50E.csv")
+    headlines = gzip.decompress(inputs.stream_file(inputs.STREAMS[-1]).read_bytes())
     with TemporaryDirectory() as scratch:
-        for name in sys.argv[1:] or parts:
-            parts[name](Path(scratch))
+        model, archive, out, other = (Path(scratch, name) for name in ("m", "a.jsonl", "b", "c"))
+        replay_peer.train(model, need_data(SHARED / "data/labelled/eurozone-train.csv.gz"))
+        for size in 10_000, max(scaled(100_000), 10_000):
+            archive.write_bytes(b"\n".join(headlines.splitlines()[-size:]))
+            script = peer_script("backtest", "backtest", model, archive, market, other)
+            yield from command_rows(
+                ("backtest", archive, "--market", market, "--out", out),
+                f"{size:,} headlines",
+                {"pandas, scikit-learn and statsmodels": script},
+            )
+            script = peer_script("backtest", "openmetrics", out / "counts.csv", other / "om")
+            arguments = "openmetrics", out, "--step", "24h"
+            yield from command_rows(arguments, "their counts", {"pandas": script})

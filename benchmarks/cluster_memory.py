@@ -1,4 +1,4 @@
-"""Each service's memory and CPU over ten million posts: python -m benchmarks.cluster_memory
+"""Each service's memory over ten million posts: python -m benchmarks.cluster_memory
 
 The texts are real, and come round again under new ids. One in ten ends in a word never seen
 before, so that the cache of words and the table of stories keep growing.
@@ -14,7 +14,7 @@ from string import ascii_lowercase
 
 import psutil
 
-from benchmarks.cluster_posts import cpu_seconds, real_posts
+from benchmarks.inputs import ordinary
 from eurosent_core.records import Post
 from tests.cluster.harness import Cluster, write_posts
 from tests.cluster.servers import Kafka, Redis
@@ -25,7 +25,7 @@ _LETTERS = str.maketrans("0123456789", ascii_lowercase[10:20])
 
 
 def write_archive(folder, total):
-    texts = [post.text for post in real_posts()]
+    texts = ordinary(650_000)
     folder.mkdir()
     for first in range(0, total, FILE_POSTS):
         posts = []
@@ -55,8 +55,7 @@ def main():
         services = {"collector": collector, "processor": processor, "aggregator": aggregator}
         programs = services | {"Kafka": kafka, "Redis": redis}
         processes = {name: psutil.Process(each.process.pid) for name, each in programs.items()}
-        before = {name: cpu_seconds(process) for name, process in processes.items()}
-        cpu, peaks = {}, {name: [0] * 5 for name in programs}
+        peaks = {name: [0] * 5 for name in programs}
         stored = 0
         while stored < total:
             time.sleep(0.5)
@@ -69,15 +68,14 @@ def main():
                     own = name in services and services[name].metric("eurosent_service_posts_total")
                     fifth = min(int((own if name in services else stored) * 5 // total), 4)
                     peaks[name][fifth] = max(peaks[name][fifth], process.memory_info().rss)
-                    cpu[name] = cpu_seconds(process) - before[name]
         counted = cluster.store.totals().counted
         logs = Path(folder, "kafka/data").rglob("*.log")
         on_disk = sum(log.stat().st_size for log in logs)
 
-    print("| process | posts per CPU-second | peak MB in each fifth of the run |\n|---|--:|--:|")
+    print("| process | peak MB in each fifth of the run |\n|---|--:|")
     for name in programs:
         megabytes = ", ".join(f"{peak / 1e6:,.0f}" for peak in peaks[name])
-        print(f"| {name} | {round(total / cpu[name], -3):,.0f} | {megabytes} |")
+        print(f"| {name} | {megabytes} |")
     print(
         f"\n{total:,} posts, {counted:,} counted; Kafka holds {on_disk / total:.0f} bytes a post."
     )

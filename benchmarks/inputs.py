@@ -127,3 +127,9 @@ def labelled(count):
         with gzip.open(need_data(SHARED / f"data/labelled/{name}-train.csv.gz"), "rt") as file:
             rows += [(row["text"], row["label"]) for row in csv.DictReader(file)]
     return list(map(list, zip(*rows[:count], strict=True)))
+
+
+def write_labelled(path, texts, labels):
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("text", "label"), *zip(texts, labels, strict=True)])
+    return path

@@ -1,87 +1,210 @@
-"""Jetstream events read per CPU-second, beside the loop that one would write first.
+"""Each source through the collector's loop, against the reader that one would write for it.
 
-    python -m benchmarks.sources
-
-The events carry real tweets. The mock host runs in another thread, whose time is not counted.
+The mock runs in a process of its own, so its time is not counted.
 """
 
 import asyncio
 import json
+import multiprocessing
 import re
-import time
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from html import unescape
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import aiohttp
+import feedparser
+import requests
+import tweepy
+from aiohttp import web
 
+from benchmarks import inputs
+from benchmarks.table import RATE, Row, awkward_row, cpu_seconds, medians, scaled
 from eurosent.clock import Clock
-from eurosent.collector.jetstream import Jetstream
-from eurosent.collector.keywords import Keywords, default_keywords
+from eurosent.collector.keywords import default_keywords
 from eurosent.collector.loop import collect
-from eurosent.files.archive import read_archive
-from eurosent.files.options import ReadOptions
+from eurosent.collector.registry import build_sources
 from eurosent.logs import configure_logging
+from eurosent.settings import load_settings
 from eurosent_core.text.lexicon import expand
-from tests.mocks.jetstream import JetstreamMock, commit_event
-from tests.support import SHARED
+from tests.mocks import FeedMock, JetstreamMock, MastodonMock, XMock
+from tests.mocks.jetstream import post_event
+from tests.mocks.x import STREAM
 
-ARCHIVES = ("stocknet-tweets.jsonl.gz", "brexit-tweets.jsonl.gz")
-EVENTS = 50_000
 LAST = "That is all for the eurozone"
+_SPELLINGS = [re.escape(each) for keyword in default_keywords() for each in expand(keyword)]
+_WANTED = re.compile(rf"\b(?:{'|'.join(_SPELLINGS)})\b")
+_TAG = re.compile("<[^>]*>")
 
 
-def frames_of(archive: str) -> list[str]:
-    batches = read_archive([SHARED / "data/streams" / archive], ReadOptions())
-    texts = [post.text for batch in batches for post in batch.posts][: EVENTS - 1]
-    now = time.time()
-    return [
-        json.dumps(commit_event(str(number), now, {"text": text, "langs": ["en"]}))
-        for number, text in enumerate([*texts, LAST])
-    ]
+@contextmanager
+def apart(mock):
+    """Yields the mock's address."""
+
+    def serve():
+        with mock:
+            theirs.send(mock.url)
+            theirs.recv()
+
+    ours, theirs = multiprocessing.Pipe()
+    process = multiprocessing.get_context("fork").Process(target=serve, daemon=True)
+    process.start()
+    try:
+        yield ours.recv()
+    finally:
+        process.kill()
+        process.join()
 
 
-async def ours(url: str) -> int:
-    stop, kept = asyncio.Event(), 0
+class Bluesky:
+    name, peer = "bluesky", "aiohttp, json and one regular expression"
 
-    async def deliver(batch, cursors):
-        nonlocal kept
-        kept += len(batch.posts)
-        if batch.posts and batch.posts[-1].text == LAST:
-            stop.set()
+    def serve(self, posts):
+        return apart(JetstreamMock([json.dumps(post_event(post)) for post in posts], silent=True))
 
-    source = Jetstream([url], Keywords(default_keywords()), Clock())
-    await collect([source], {}, deliver, Clock(), name="benchmark", stop=stop)
-    return kept
+    def settings(self, url):
+        return {"jetstream_urls": url}
 
+    def read(self, url):
+        async def follow():
+            kept = []
+            async with aiohttp.ClientSession() as session, session.ws_connect(url) as socket:
+                async for message in socket:
+                    event = json.loads(message.data)
+                    if _WANTED.search((text := event["commit"]["record"]["text"]).lower()):
+                        kept.append((datetime.fromtimestamp(event["time_us"] / 1e6, UTC), text))
+                    if text == LAST:
+                        return
 
-async def plain(url: str) -> int:
-    spellings = [spelling for keyword in default_keywords() for spelling in expand(keyword)]
-    wanted = re.compile(rf"\b(?:{'|'.join(map(re.escape, spellings))})\b", re.IGNORECASE)
-    kept = 0
-    async with aiohttp.ClientSession() as session, session.ws_connect(url) as socket:
-        async for message in socket:
-            text = json.loads(message.data)["commit"]["record"]["text"]
-            kept += bool(wanted.search(text))
-            if text == LAST:
-                break
-    return kept
+        asyncio.run(follow())
 
 
-def main() -> None:
+class Feeds:
+    name, peer = "feeds", "feedparser"
+
+    def serve(self, posts):
+        return apart(FeedMock(posts))
+
+    def settings(self, url):
+        return {"feeds": url}
+
+    def read(self, url):
+        return [
+            (item.id, item.published_parsed, item.title) for item in feedparser.parse(url).entries
+        ]
+
+
+class X:
+    name, peer = "x", "tweepy's StreamingClient"
+
+    def serve(self, posts):
+        return apart(XMock(posts))
+
+    def settings(self, url):
+        return {"x_url": url, "x_bearer_token": "mock-token", "x_daily_posts": 10**9}
+
+    def read(self, url):
+        class Client(tweepy.StreamingClient):
+            def on_tweet(self, tweet):
+                kept.append((tweet.id, tweet.created_at, unescape(tweet.text)))
+                if tweet.text == LAST:
+                    self.disconnect()
+
+            def on_closed(self, response):
+                """Not worth a line in the log."""
+
+        # Its public method knows only X's own address.
+        kept, client = [], Client("mock-token")
+        client.session.headers["Authorization"] = "Bearer mock-token"
+        tweepy.streaming.BaseStream._connect(client, "GET", url + STREAM)
+
+
+class Mastodon:
+    """A hashtag for each page of 40, since a first poll reads only the latest page of each."""
+
+    name, peer = "mastodon", "requests, with a regular expression for the markup"
+
+    def serve(self, posts):
+        class Paged(MastodonMock):
+            async def answer(self, request):
+                if (tag := request.path.rpartition("/")[2]).isdigit():
+                    return web.json_response(self.statuses[int(tag) : int(tag) + 40])
+                return await super().answer(request)
+
+        self.tags = list(map(str, range(0, len(posts), 40)))
+        return apart(Paged(posts))
+
+    def settings(self, url):
+        return {"mastodon_url": url, "mastodon_tags": self.tags}
+
+    def read(self, url):
+        with requests.Session() as session:
+            for tag in self.tags:
+                for status in session.get(f"{url}/api/v1/timelines/tag/{tag}").json():
+                    status["text"] = unescape(_TAG.sub("", status["content"]))
+                    status["time"] = datetime.fromisoformat(status["created_at"])
+
+
+class Files:
+    name, peer = "files", "json, a line at a time"
+
+    @contextmanager
+    def serve(self, posts):
+        with TemporaryDirectory() as folder:
+            yield inputs.write_posts(Path(folder, "posts.jsonl"), posts)
+
+    def settings(self, file):
+        return {"files": [file]}
+
+    def read(self, file):
+        with file.open(encoding="utf-8") as lines:
+            for post in map(json.loads, lines):
+                post["time"] = datetime.fromisoformat(post["time"])
+
+
+def as_recent_posts(texts):
+    start = datetime.now(UTC).replace(microsecond=0) - timedelta(seconds=20)
+    return inputs.as_posts([*texts, LAST], start, step_s=10 / len(texts))
+
+
+def our_seconds(source, posts):
+    async def run():
+        async def deliver(batch, _):
+            if any(post.text == LAST for post in (*batch.posts[:1], *batch.posts[-1:])):
+                stop.set()
+
+        stop = asyncio.Event()
+        async with asyncio.timeout(300):
+            await collect(built, {}, deliver, Clock(), name="benchmark", stop=stop)
+
+    with source.serve(posts) as place:
+        built = build_sources(load_settings(sources=source.name, **source.settings(place)), Clock())
+        return cpu_seconds(asyncio.run, run())
+
+
+def peer_seconds(source, posts):
+    with source.serve(posts) as place:
+        return cpu_seconds(source.read, place)
+
+
+def source_rows(source, small, large):
+    what = f"source `{source.name}`"
+    for count, rounds in (small, 3), (scaled(large), 1):
+        posts = as_recent_posts(inputs.ordinary(count))
+        sides = (lambda side=side, p=posts: side(source, p) for side in (our_seconds, peer_seconds))
+        ours, theirs = medians(*sides, rounds=rounds)
+        yield Row(what, f"{count:,} ordinary", count / ours, RATE, source.peer, count / theirs)
+    yield awkward_row(
+        what, lambda texts: our_seconds(source, as_recent_posts(texts)),
+        inputs.ordinary(count // 4, 1), inputs.awkward(count // 4),
+    )  # fmt: skip
+
+
+def rows():
     configure_logging("error")
-    print("| tweets | events | kept | eurosent | json and one regex | ratio |")
-    print("|---|---:|---:|---:|---:|---:|")
-    for archive in ARCHIVES:
-        frames = frames_of(archive)
-        rates, kept = {}, {}
-        for reader in (ours, plain):
-            with JetstreamMock(frames, silent=True) as host:
-                started = time.thread_time()
-                kept[reader] = asyncio.run(reader(host.url))
-                rates[reader] = len(frames) / (time.thread_time() - started)
-        print(
-            f"| {archive.partition('-')[0]} | {len(frames):,} | {kept[ours] / len(frames):.0%} "
-            f"| {rates[ours]:,.0f} | {rates[plain]:,.0f} | {rates[ours] / rates[plain]:.1f}× |"
-        )
-
-
-if __name__ == "__main__":
-    main()
+    yield from source_rows(Bluesky(), 500, 40_000)
+    yield from source_rows(Feeds(), 50, 4000)
+    yield from source_rows(X(), 500, 20_000)
+    yield from source_rows(Mastodon(), 200, 10_000)
+    yield from source_rows(Files(), 1000, 200_000)

@@ -7,11 +7,17 @@ and raises `MissingError` for want of a program or data set. Whole commands are 
 
 import importlib.util
 import os
+import re
 import shutil
 import statistics
+import sys
 import time
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
+
+from benchmarks.process import cost
+from tests.support import EUROSENT
 
 SCALE = float(os.environ.get("BENCH_SCALE", "1"))
 RATE, SECONDS, MILLISECONDS = "posts/CPU-s", "CPU-s", "CPU-ms"
@@ -112,3 +118,29 @@ def medians(*measures, rounds=3):
 def race(*works, rounds=3):
     """The median CPU seconds of each call."""
     return medians(*(partial(cpu_seconds, work) for work in works), rounds=rounds)
+
+
+def command_rows(arguments, input, others, *, peer=True, rounds=1):
+    """A row for each of `others`, a dict of names and commands, against `eurosent *arguments`."""
+    commands = [[*EUROSENT, *arguments], *others.values()]
+    ours, *theirs = medians(*(lambda c=c: cost(c).cpu_s for c in commands), rounds=rounds)
+    words = takewhile(lambda word: re.fullmatch("[a-z]+", str(word)), arguments)
+    what = f"`{' '.join(words) or arguments[0]}`"
+    for name, seconds in zip(others, theirs, strict=True):
+        yield Row(what, input, ours, SECONDS, name, seconds, peer)
+
+
+def peer_script(name, *arguments):
+    return [sys.executable, "-m", f"benchmarks.peers.{name}", *arguments]
+
+
+def awkward_row(what, seconds, ordinary, awkward):
+    """The slowest kind by the byte, beside ordinary posts. `seconds` times a list of texts."""
+
+    def rate(texts):
+        return sum(len(text.encode()) for text in texts) / 1e6 / seconds(texts)
+
+    usual, rates = rate(ordinary), {kind: rate(texts) for kind, texts in awkward}
+    worst, *others = sorted(rates, key=rates.get)
+    note = ", ".join(f"{kind} {figure(rates[kind] / usual, 2)}×" for kind in others)
+    return Row(what, worst, rates[worst], "MB/CPU-s", "ordinary posts", usual, False, note)

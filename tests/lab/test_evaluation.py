@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest, ttest_rel
 
-from benchmarks import lab_plain
+from benchmarks.peers import lab as lab_plain
 from eurosent_core.errors import InputError
 from eurosent_core.lab import splits, studies
 from eurosent_core.lab.bench import Bench
@@ -78,7 +78,6 @@ def test_scores_equal_those_of_grid_search_cv():
         "texts": texts,
         "labels": labels,
         "stop_words": STOP_WORDS,
-        "remember_stems": True,
         "splits": study.plan.splits,
         "learners": [as_table(recipe)["learner"] for recipe in recipes],
     }

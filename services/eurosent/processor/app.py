@@ -84,7 +84,7 @@ def build_app(
     take: Callable[[list[Any]], Awaitable[None]],
     failure: "asyncio.Future[None]",
 ) -> App:
-    """Each parcel of records goes to `take`, in order. If the agent ever ends, `failure` says why."""
+    """Each parcel goes to `take`, in order. If the agent ever ends, `failure` says why."""
     app = App(
         names(settings).processor,
         loop=asyncio.get_running_loop(),
