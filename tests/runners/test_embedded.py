@@ -2,72 +2,24 @@
 
 import gzip
 import json
-import os
 import signal
-import subprocess
-from contextlib import contextmanager
+import time
 from datetime import UTC, datetime, timedelta
 from urllib.request import urlopen
 
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
 from eurosent.runners.embedded import sole_store
 from eurosent.settings import load_settings
-from eurosent.store import open_store
 from eurosent_core.errors import InputError
-from eurosent_core.records import Post
+from eurosent_core.records import Heartbeat, Post, Pulse
 from tests.mocks.feed import FeedMock
 from tests.mocks.jetstream import JetstreamMock
 from tests.mocks.webhook import WebhookMock
+from tests.runners.processes import running, stored
 from tests.runners.streams import shifted_stream, write_posts
-from tests.store.made import table
-from tests.support import EUROSENT, eurosent, free_port, shared_file, wait_until
-
-
-class Running:
-    def __init__(self, process, port, log):
-        self.process, self.url, self.log = process, f"http://127.0.0.1:{port}", log
-
-    def metric(self, name, **labels):
-        assert self.process.poll() is None, self.log.read_text()
-        with urlopen(f"{self.url}/metrics", timeout=30) as page:
-            families = text_string_to_metric_families(page.read().decode())
-        samples = [sample for family in families for sample in family.samples]
-        return sum(
-            s.value for s in samples if s.name == name and labels.items() <= s.labels.items()
-        )
-
-    def distinct(self):
-        outcomes = ("counted", "irrelevant", "undecided", "rejected")
-        return sum(self.metric("eurosent_posts_accounted_total", outcome=o) for o in outcomes)
-
-
-@contextmanager
-def running(folder, *arguments, **settings):
-    """Feeds and the firehose are off unless the test names its own mocks for them."""
-    port, log = free_port(), folder / "log"
-    folder.mkdir(exist_ok=True)
-    env = {f"EUROSENT_{k.upper()}": str(v) for k, v in ({"sources": "none"} | settings).items()}
-    with (
-        log.open("a") as errors,
-        subprocess.Popen(
-            [*EUROSENT, *map(str, arguments), "--port", str(port)],
-            cwd=folder,
-            env=os.environ | env,
-            stderr=errors,
-        ) as process,
-    ):
-        try:
-            yield Running(process, port, log)
-        finally:
-            process.terminate()
-    assert process.returncode in (0, -9), log.read_text()
-    assert "Traceback" not in log.read_text()
-
-
-def stored(folder):
-    return open_store(load_settings(data_dir=folder / "eurosent-data"))
+from tests.store.made import scored, table
+from tests.support import eurosent, free_port, shared_file, wait_until
 
 
 def real_texts(count):
@@ -131,10 +83,15 @@ def test_live_files_alert_as_a_replay_does_and_the_alert_is_delivered(tmp_path):
     assert hook.accepted[1].items() >= expected.items()
 
 
-def test_warm_up_sends_no_old_alert_and_judges_the_first_live_hours(tmp_path):
+def test_warm_up_after_an_offline_run_sends_no_old_alert_and_judges_the_first_live_hours(tmp_path):
     start = datetime.now(UTC).replace(microsecond=0) - timedelta(days=20, hours=5)
     history = write_posts(tmp_path / "history.jsonl", shifted_stream(start, days=20))
     live = shifted_stream(start + timedelta(days=20), days=1, shift_day=0)[:195]
+
+    with stored(tmp_path, create=True) as store:  # as an offline first run leaves it
+        for at in range(int(time.time()) - 1200, int(time.time()), 60):
+            store.commit([scored(pulses=[Pulse("live", at, (Heartbeat("bluesky", "down"),))])], at)
+        assert store.progress().closed_to
 
     with JetstreamMock(live) as firehose, WebhookMock() as hook:
         mocks = {"sources": "bluesky", "jetstream_urls": firehose.url, "webhook_url": hook.url}

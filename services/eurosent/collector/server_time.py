@@ -1,4 +1,4 @@
-"""Tell a clock that has jumped ahead from a long stop, by the date on a server's answer.
+"""Tell a clock that is wrong from a long stop or a correction, by the date on a server's answer.
 
 A closed bucket never opens again, so a source must not vouch for time that has not come.
 """
@@ -19,21 +19,22 @@ def clock_lead(headers: Mapping[str, str], now: float, covered_to: int | None) -
     >>> answer = {"Date": "Thu, 01 Jan 1970 01:00:00 GMT", "Age": "400"}
     >>> clock_lead(answer, 9000, 3500), clock_lead(answer, 9000, 8500), clock_lead({}, 9000, 0)
     (5000, 0, 0)
+    >>> clock_lead(answer, 1000, 3500)
+    -3000
     """
     date = parsedate_tz(headers.get("Date", ""))
-    if not date or now - (covered_to or 0) < LEAP_S:
+    leap_s = now - (covered_to or 0)
+    if not date or abs(leap_s) < LEAP_S:
         return 0
     try:
         lead_s = int(now) - mktime_tz(date) - int(headers.get("Age", 0))
     except (ValueError, OverflowError):
         return 0
-    return lead_s if lead_s > TOLERANCE_S else 0
+    return lead_s if abs(lead_s) > TOLERANCE_S and (lead_s > 0) == (leap_s > 0) else 0
 
 
 def about_lead(lead_s: int) -> str:
     if not lead_s:
         return ""
-    return (
-        f"This machine's clock is {duration(lead_s)} ahead of the server's, whose time is used "
-        "instead. Set the clock."
-    )
+    way = "ahead of" if lead_s > 0 else "behind"
+    return f"This machine's clock is {duration(abs(lead_s))} {way} the server's. Set it."
