@@ -42,7 +42,7 @@ class DemoSource:
             until = min(time + DAY_S, self._clock.now())
             posts = []
             while time < until:
-                posts.append(self._post(time))
+                posts.append(self.post(time, shock=time >= self._shock_at))
                 time += self._random.expovariate(_posts_a_second(time))
             place.advance(until)
             yield place.page(self.name, "live", "Invented posts.", Batch(posts))
@@ -52,12 +52,12 @@ class DemoSource:
     async def check(self) -> list[Check]:
         return []
 
-    def _post(self, time: float) -> Post:
+    def post(self, time: float, shock: bool) -> Post:
         draw = self._random
         if self._last_text and draw.random() < _REPOST_SHARE:
             text = f"RT @newsdesk: {self._last_text}"
         else:
-            mix = _SHOCK_MIX if time >= self._shock_at else _USUAL_MIX
+            mix = _SHOCK_MIX if shock else _USUAL_MIX
             (kind,) = draw.choices(list(mix), list(mix.values()))
             text = self._last_text = draw.choice(self._parts[kind]).format(
                 place=draw.choice(self._parts["places"]),
