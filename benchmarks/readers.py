@@ -1,55 +1,46 @@
-"""Reading and replaying the same real headlines from each kind of file.
+"""Each reader beside the fastest of its peers, from the same file to checked posts in UTC.
 
-python -m benchmarks.readers [--rows 1000 1000000] [--kinds CSV Parquet] [--read-only]
+python -m benchmarks.readers
 """
 
-import argparse
 import csv
 import gzip
 import json
-import os
-import subprocess
-import sys
+import resource
 import tempfile
-from datetime import datetime, timedelta
+import time
+from datetime import datetime
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from tests.support import EUROSENT, SHARED
+import pandas
 
-READ = """
-import sys, time
+from benchmarks.peers.readers import PEERS, X_TIME
+from benchmarks.table import RATE, Row, cpu_seconds, medians, need_data, print_table, scaled
 from eurosent.files.archive import read_archive
 from eurosent.files.options import ReadOptions
-start = time.process_time()
-posts = sum(len(batch.posts) for batch in read_archive([sys.argv[1]], ReadOptions()))
-print(posts, time.process_time() - start)
-"""
+from tests.support import SHARED
+
+SMALL, LARGE = 1000, 100_000
+GREEK = str.maketrans("abcdefghiklmnoprstuvwxyz", "αβψδεφγηικλμνοπρστθωςχυζ")
 
 
-def headlines(rows):
-    """The Reuters archive, played again in later years, with new ids, if it is too short."""
-    for lap in range(rows):
-        with gzip.open(SHARED / "data/streams/reuters-europe-2007-2013.jsonl.gz") as lines:
-            for line in lines:
-                post = json.loads(line)
-                yield (
-                    datetime.fromisoformat(post["time"]) + timedelta(weeks=366 * lap),
-                    post["text"],
-                )
+def headlines(count):
+    with gzip.open(need_data(SHARED / "data/streams/reuters-europe-2007-2013.jsonl.gz")) as lines:
+        found = list(map(json.loads, islice(lines, count)))
+    return [
+        {"id": str(10**18 + number), "time": post["time"], "text": post["text"]}
+        for number, post in enumerate(found)
+    ]
 
 
-def posts(rows):
-    for number, (time, text) in enumerate(islice(headlines(rows), rows)):
-        yield {"id": str(10**18 + number), "time": f"{time:%Y-%m-%dT%H:%M:%SZ}", "text": text}
+def long(post):
+    return post | {"text": f"{post['text']}, they said.\n" * 40}
 
 
-def json_lines(shape, opener=open):
-    def write(path, rows):
-        with opener(path, "wt", encoding="utf-8") as file:
-            file.writelines(json.dumps(shape(post)) + "\n" for post in posts(rows))
-
-    return write
+def greek(post):
+    return post | {"text": post["text"].translate(GREEK) + " 📉"}
 
 
 def x_v2(post):
@@ -67,7 +58,7 @@ def x_v2(post):
 
 def x_v1(post):
     return {
-        "created_at": f"{datetime.fromisoformat(post['time']):%a %b %d %H:%M:%S +0000 %Y}",
+        "created_at": f"{datetime.fromisoformat(post['time']):{X_TIME}}",
         "id": int(post["id"]),
         "id_str": post["id"],
         "text": post["text"].replace("&", "&amp;"),
@@ -78,72 +69,83 @@ def x_v1(post):
     }
 
 
-def write_csv(path, rows):
+def write_lines(path, posts):
+    content = "".join(json.dumps(post, ensure_ascii=False) + "\n" for post in posts).encode()
+    path.write_bytes(gzip.compress(content, 3) if path.suffix == ".gz" else content)
+
+
+def write_document(path, posts):
+    path.write_text(json.dumps(posts), "utf-8")
+
+
+def write_csv(path, posts):
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, ["id", "time", "text"])
         writer.writeheader()
-        writer.writerows(posts(rows))
+        writer.writerows(posts)
 
 
-def write_parquet(path, rows):
-    import pandas
-
-    frame = pandas.DataFrame(posts(rows))
+def write_parquet(path, posts):
+    frame = pandas.DataFrame(posts)
     frame.assign(time=pandas.to_datetime(frame["time"])).to_parquet(path)
 
 
-KINDS = {
-    "JSON Lines": json_lines(dict),
-    "JSON Lines, gzip": json_lines(dict, lambda *a, **k: gzip.open(*a, compresslevel=3, **k)),  # noqa: SIM115
-    "CSV": write_csv,
-    "Parquet": write_parquet,
-    "X API v2": json_lines(x_v2),
-    "X API v1.1": json_lines(x_v1),
-}
+def write_workbook(path, posts):
+    frame = pandas.DataFrame(posts)
+    times = pandas.to_datetime(frame["time"]).dt.tz_localize(None)
+    frame.assign(time=times).to_excel(path, index=False)
 
 
-def run(command):
-    """Output, CPU seconds and peak megabytes of a fresh process."""
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"failed: {command}")
-    return output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+# The name, the file, its writer and peers, each post's shape, and the numbers of posts.
+CASES = [
+    ("JSON Lines", "jsonl", write_lines, "lines", dict, (SMALL, LARGE)),
+    ("JSON Lines, gzip", "jsonl.gz", write_lines, "lines", dict, (SMALL, LARGE)),
+    ("JSON Lines, long posts", "jsonl", write_lines, "lines", long, (LARGE // 10,)),
+    ("JSON Lines, Greek", "jsonl", write_lines, "lines", greek, (LARGE,)),
+    ("JSON document", "json", write_document, "document", dict, (SMALL, LARGE)),
+    ("X API v2", "jsonl", write_lines, "x-v2", x_v2, (SMALL, LARGE)),
+    ("X API v1.1", "jsonl", write_lines, "x-v1", x_v1, (SMALL, LARGE // 2)),
+    ("CSV", "csv", write_csv, "csv", dict, (SMALL, LARGE)),
+    ("CSV, long posts", "csv", write_csv, "csv", long, (LARGE // 10,)),
+    ("CSV, Greek", "csv", write_csv, "csv", greek, (LARGE,)),
+    ("Parquet", "parquet", write_parquet, "parquet", dict, (SMALL, LARGE)),
+    ("Excel", "xlsx", write_workbook, "workbook", dict, (SMALL, LARGE // 5)),
+]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, nargs="+", default=[1000, 1_000_000])
-    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
-    parser.add_argument("--read-only", action="store_true", help="do not time `eurosent replay`")
-    parser.add_argument("--keep", type=Path, help="a folder in which to keep and reuse the files")
-    parser.add_argument("--write", type=Path, help=argparse.SUPPRESS)
-    given = parser.parse_args()
-    if given.write:
-        KINDS[given.kinds[0]](given.write, given.rows[0])
-        return
-    print("| File | Rows | Read, posts/CPU-s | Read, MB | Replay, CPU-s | Ratio | Replay, MB |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
+def ours(path):
+    return [post for batch in read_archive([path], ReadOptions()) for post in batch.posts]
+
+
+def cpu_time():
+    """With that of children, since a workbook is opened by one."""
+    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def compared(what, path, count, peers):
+    records = [(post.id, post.time, post.text) for post in ours(path)]
+    assert len(records) == count
+    firsts = {name: cpu_seconds(read, path) for name, read in peers.items()}
+    close = [name for name in peers if firsts[name] < 2 * min(firsts.values()) or count <= SMALL]
+    own, *others = medians(
+        *(
+            partial(cpu_seconds, read, path, clock=cpu_time)
+            for read in [ours, *map(peers.get, close)]
+        )
+    )
+    theirs, fastest = min(zip(others, close, strict=True))
+    assert [row[1:] for row in peers[fastest](path)] == [row[1:] for row in records]
+    return Row(f"read {what}", f"{count:,} posts", count / own, RATE, fastest, count / theirs)
+
+
+def rows():
+    posts = headlines(scaled(LARGE))
     with tempfile.TemporaryDirectory() as scratch:
-        for rows in given.rows:
-            first = None
-            for kind in given.kinds:
-                path = (given.keep or Path(scratch)) / f"{kind}-{rows}".replace(" ", "")
-                if not path.exists():
-                    # In a process of its own: a child's peak memory starts at its parent's.
-                    flags = ["--write", path, "--kinds", kind, "--rows", str(rows)]
-                    run([sys.executable, "-m", "benchmarks.readers", *flags])
-                output, _, memory = run([sys.executable, "-c", READ, path])
-                count, seconds = map(float, output.split())
-                assert count == rows, f"{kind}: read {count} of {rows} posts"
-                cells = [kind, f"{rows:,}", f"{round(rows / seconds, -3):,.0f}", f"{memory:.0f}"]
-                if not given.read_only:
-                    _, seconds, memory = run([*EUROSENT, "replay", path, "--out", f"{scratch}/out"])
-                    first = first or seconds
-                    cells += [f"{seconds:.1f}", f"{seconds / first:.2f}", f"{memory:.0f}"]
-                print(f"| {' | '.join(cells)} |", flush=True)
+        for what, suffix, write, peers, shape, counts in CASES:
+            for count in map(scaled, counts):
+                write(path := Path(scratch) / f"posts.{suffix}", list(map(shape, posts[:count])))
+                yield compared(what, path, count, PEERS[peers])
 
 
 if __name__ == "__main__":
-    main()
+    print_table(rows())

@@ -165,5 +165,5 @@ def test_a_sheet_with_a_far_off_cell_is_refused(tmp_path, read):
     workbook = openpyxl.Workbook()
     workbook.active["A1"] = workbook.active["XFD1000000"] = "text"
     workbook.save(tmp_path / "far.xlsx")
-    with pytest.raises(InputError, match="50,000,000 cells"):
+    with pytest.raises(InputError, match="far from the rest"):
         read(tmp_path / "far.xlsx")

@@ -4,7 +4,6 @@ Every record becomes a post or a reject. Order and repeats are the store's busin
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from operator import attrgetter
 from pathlib import Path
 
 from msgspec import structs
@@ -55,7 +54,7 @@ def _gathered(pieces: Iterator[Batch]) -> Iterator[Batch]:
     batch, size = Batch(), 0
     for piece in pieces:
         batch.extend(piece)
-        size += sum(map(len, map(attrgetter("text"), piece.posts)))
+        size += sum(map(len, [post.text for post in piece.posts]))
         size += sum(len(reject.raw) for reject in piece.rejects)
         rows = len(batch.posts) + len(batch.rejects) + len(batch.deletions)
         if rows >= _BATCH_ROWS or size >= _BATCH_BYTES:
@@ -127,13 +126,16 @@ def batches_of(plan: Plan) -> Iterator[Batch]:
     for piece in pieces:
         batch = piece if isinstance(piece, Batch) else as_batch(piece, plan.clock, SOURCE)
         posts, rejects = posts + len(batch.posts), rejects + len(batch.rejects)
-        if rejects > max(limits.REJECT_ALLOWANCE, limits.MAX_REJECTS_PER_POST * posts):
-            last = batch.rejects[-1]
-            raise InputError(
-                f"{plan.table.name}: stopped after {rejects:,} rejects and {posts:,} posts; the "
-                f"last, at {last.where}, has this fault: {last.reason}. {_HINT}"
-            )
+        check_rejects(plan.table.name, posts, rejects, batch.rejects)
         yield batch
+
+
+def check_rejects(name: str, posts: int, rejects: int, latest: list[Reject]) -> None:
+    if rejects > max(limits.REJECT_ALLOWANCE, limits.MAX_REJECTS_PER_POST * posts):
+        raise InputError(
+            f"{name}: stopped after {rejects:,} rejects and {posts:,} posts; the last, at "
+            f"{latest[-1].where}, has this fault: {latest[-1].reason}. {_HINT}"
+        )
 
 
 def nothing_usable(name: str, first: Reject | None, options: ReadOptions) -> UnreadableError:

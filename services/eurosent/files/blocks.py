@@ -1,9 +1,8 @@
 """Cut a stream of bytes at line ends, so that memory does not grow with the file."""
 
 import codecs
-import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import filterfalse, islice
 from statistics import mode
 from typing import NamedTuple
 
@@ -12,7 +11,6 @@ from eurosent.files.members import DamagedError, Member
 from eurosent_core.records import MAX_TEXT_BYTES
 
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_LINE_END = re.compile(rb"[\r\n]")
 _ENCODINGS = ["utf-8", "cp1252"]
 _TOO_LONG = f"the line is over {MAX_LINE_BYTES // MIB} MiB long; only its start is kept"
 
@@ -27,13 +25,10 @@ class Broken(NamedTuple):
 
 def plain_head(member: Member) -> bytes:
     """The start of a text file, as `line_blocks` will deliver it."""
-    if member.head.startswith(_UTF16_MARKS):
-        return member.head.decode("utf-16", "replace").encode()
-    return member.head.removeprefix(codecs.BOM_UTF8)
+    return plain(member.head)
 
 
-def plain_whole(member: Member) -> bytes:
-    content = member.whole()
+def plain(content: bytes) -> bytes:
     if content.startswith(_UTF16_MARKS):
         return content.decode("utf-16", "replace").encode()
     return content.removeprefix(codecs.BOM_UTF8)
@@ -44,39 +39,36 @@ def line_blocks(member: Member) -> Iterator[bytes | Broken]:
     blocks = member.blocks()
     if member.head.startswith(_UTF16_MARKS):
         blocks = map(str.encode, codecs.iterdecode(blocks, "utf-16", "replace"))
-    rest, skipping, mark = b"", False, codecs.BOM_UTF8
+    rest, skipping, mark = bytearray(), False, codecs.BOM_UTF8
     try:
         for block in blocks:
             block, mark = block.removeprefix(mark), b""
-            first_end = _LINE_END.search(block)
-            first_length = first_end.start() if first_end else len(block)
+            first_length = min((block.find(end) % (len(block) + 1)) for end in b"\r\n")
             if not skipping and len(rest) + first_length > MAX_LINE_BYTES:
-                yield Broken(member.name, _TOO_LONG, rest[:MAX_TEXT_BYTES])
-                rest, skipping = b"", True
+                yield Broken(member.name, _TOO_LONG, bytes(rest[:MAX_TEXT_BYTES]))
+                rest, skipping = bytearray(), True
             if skipping:
+                skipping = first_length == len(block)
                 block = block[first_length:].removeprefix(b"\r").removeprefix(b"\n")
-                skipping = first_end is None
             # A final CR waits, since the next block may start with its LF.
             cut = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
             if cut:
                 yield b"".join((rest, memoryview(block)[:cut]))
-                rest = b""
+                rest.clear()
             rest += block[cut:]
     except DamagedError as error:
-        yield Broken(member.name, str(error).removeprefix(f"{member.name}: ").rstrip("."), rest)
+        yield Broken(
+            member.name, str(error).removeprefix(f"{member.name}: ").rstrip("."), bytes(rest)
+        )
     else:
         if rest:
-            yield rest
+            yield bytes(rest)
 
 
-def decoded(block: bytes) -> str:
-    """Bytes that the encoding lacks come back as surrogates, and their rows are rejected."""
-    if block.isascii():
-        return block.decode("ascii")
+def encoding_of(lines: list[bytes]) -> str:
     import chardet
 
-    # Asked about the whole block, chardet would let one stray byte garble every other line.
-    lines = islice((line for line in block.splitlines() if not line.isascii()), 7)
-    answers = [chardet.detect(line, include_encodings=_ENCODINGS)["encoding"] for line in lines]
-    encoding = mode(sorted(answers, key=lambda answer: answer != "utf-8"))
-    return block.decode(encoding or "cp1252", "surrogateescape")
+    # Asked about all at once, chardet would let one stray byte garble every other line.
+    asked = islice(filterfalse(bytes.isascii, lines), 7)
+    answers = [chardet.detect(line, include_encodings=_ENCODINGS)["encoding"] for line in asked]
+    return mode(sorted(answers, key=lambda answer: answer != "utf-8")) or "cp1252"

@@ -2,15 +2,15 @@
 
 import _csv
 import csv
-import io
 import re
-from collections.abc import Collection, Iterable, Iterator
+import sys
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import compress, filterfalse, islice
-from operator import itemgetter
+from itertools import islice
+from typing import NamedTuple
 
-from eurosent.files.blocks import Broken, decoded, line_blocks, plain_head
+from eurosent.files.blocks import Broken, encoding_of, line_blocks, plain_head
 from eurosent.files.headers import SAMPLE_ROWS, Header, find_header, mostly
 from eurosent.files.labels import class_of
 from eurosent.files.layouts import Layout
@@ -18,7 +18,7 @@ from eurosent.files.limits import MAX_LINE_BYTES
 from eurosent.files.members import Member
 from eurosent.files.options import ReadOptions
 from eurosent.files.rows import Chunk
-from eurosent.files.table import Table
+from eurosent.files.table import Table, check_width, sample_of
 from eurosent.files.writing import unguarded
 
 _FORMATS = {
@@ -31,6 +31,9 @@ _FORMATS = {
 _NO_DELIMITER = "\x1f"
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _SHORT_LINES = 2000  # a quote that stays open over more rows is a stray one
+_MOST_OPEN_LINES = 200_000
+_CELLS_PER_CHUNK = 200_000
+_SAMPLED_CHUNKS = 2000
 
 
 @dataclass(frozen=True)
@@ -65,29 +68,40 @@ class _Parsed:
     edges: list[int] = field(default_factory=lambda: [0])
 
 
-def _lines(block: bytes) -> list[str]:
-    # Not str.splitlines, which also cuts at separators that posts may contain.
-    return io.StringIO(decoded(block), newline="").readlines()
+def _lines(block: bytes) -> tuple[list[str], bool]:
+    """Also whether they are UTF-8. If not, bytes that the encoding lacks become surrogates."""
+    lines = block.splitlines(keepends=True)
+    try:
+        return list(map(bytes.decode, lines)), True
+    except UnicodeDecodeError:
+        encoding = encoding_of(lines)
+        return [line.decode(encoding, "surrogateescape") for line in lines], False
 
 
-def _parse(lines: list[str], dialect: _Dialect, width: int, *, final: bool) -> _Parsed:
+def _parse(
+    lines: list[str], dialect: _Dialect, width: int, *, final: bool, most: int = sys.maxsize
+) -> _Parsed:
     """Unless `final`, a last row whose quotes are still open is left for the next block."""
     parsed = _Parsed()
     rows, edges = parsed.rows, parsed.edges
-    while (start := edges[-1]) < len(lines):
-        reader = dialect.reader(map(lines.__getitem__, range(start, len(lines))))
-        try:
-            for row in reader:
-                if len(row) > width > 0 and start + reader.line_num > edges[-1] + 1:
-                    break  # two stray quotes have swallowed the rows between them
-                rows.append(row)
-                edges.append(start + reader.line_num)
-            else:
-                break
-        except csv.Error as error:
-            open_for = lines[edges[-1] :] if "end of data" in str(error) and not final else []
-            if open_for and _may_be_one_text(open_for, dialect, width):
-                break
+    # If every line opens a quote that never closes, going back for each takes for ever.
+    patience = 4 * len(lines) + _SHORT_LINES
+    while (start := edges[-1]) < len(lines) and len(rows) < most:
+        if patience > 0:
+            reader = dialect.reader(map(lines.__getitem__, range(start, len(lines))))
+            try:
+                for row in islice(reader, most - len(rows)):
+                    if len(row) > width > 0 and start + reader.line_num > edges[-1] + 1:
+                        break  # two stray quotes have swallowed the rows between them
+                    rows.append(row)
+                    edges.append(start + reader.line_num)
+                else:
+                    break
+            except csv.Error as error:
+                open_for = lines[edges[-1] :] if "end of data" in str(error) and not final else []
+                if open_for and _may_be_one_text(open_for, dialect, width):
+                    break
+            patience -= start + reader.line_num - edges[-1]
         rows.append(dialect.alone(lines[edges[-1]]))
         edges.append(edges[-1] + 1)
     return parsed
@@ -98,20 +112,20 @@ def _may_be_one_text(lines: list[str], dialect: _Dialect, width: int) -> bool:
         lambda line: line.count(dialect.delimiter) == width - 1, lines[1:_SHORT_LINES]
     ):
         return False
-    return sum(map(len, lines)) < MAX_LINE_BYTES
+    return len(lines) < _MOST_OPEN_LINES and sum(map(len, lines)) < MAX_LINE_BYTES
 
 
 def delimited_table(member: Member, options: ReadOptions) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
-    head = plain_head(member)
-    lines = _lines(b"".join(head.splitlines(keepends=True)[: 5 * SAMPLE_ROWS]))
+    head = b"".join(plain_head(member).splitlines(keepends=True)[: 5 * SAMPLE_ROWS])
+    first_rows = partial(_parse, lines := _lines(head)[0], width=0, final=True, most=SAMPLE_ROWS)
     candidates = []
     for delimiter in _FORMATS:
-        dialect = _Dialect(delimiter)
-        parsed = _parse(lines, dialect, 0, final=True)
-        header = find_header(parsed.rows[:SAMPLE_ROWS], options)
-        if header and (delimiter != "@" or _ends_in_labels(parsed.rows[:SAMPLE_ROWS])):
-            candidates.append((header, dialect, parsed))
+        if delimiter == "," or delimiter.encode() in head:
+            parsed = first_rows(dialect := _Dialect(delimiter))
+            header = find_header(parsed.rows, options)
+            if header and (delimiter != "@" or _ends_in_labels(parsed.rows)):
+                candidates.append((header, dialect, parsed))
     if not candidates:
         header, dialect = Header(["text"], 0, 0), _Dialect(_NO_DELIMITER, quoted=False)
         return _table(member, "plain text, one post a line", header, dialect, 0)
@@ -125,7 +139,7 @@ def delimited_table(member: Member, options: ReadOptions) -> Table:
         dialect = _Dialect(_NO_DELIMITER)
     elif all(cell[:1] == " " for cell in (header.cells or parsed.rows[header.start])[1:]):
         dialect = _Dialect(dialect.delimiter, padded=True)
-        header = find_header(_parse(lines, dialect, 0, final=True).rows, options) or header
+        header = find_header(first_rows(dialect).rows, options) or header
     skip = parsed.edges[header.start]
     titles = "".join(lines[: parsed.edges[header.start - bool(header.cells)]])
     return replace(_table(member, format, header, dialect, skip), titles=titles)
@@ -136,102 +150,97 @@ def _ends_in_labels(rows: list[list[str]]) -> bool:
 
 
 def _table(member: Member, format: str, header: Header, dialect: _Dialect, skip: int) -> Table:
-    chunks = partial(_chunks, member, header, dialect, skip)
-    sample: dict[str, list[str]] = {name: [] for name in header.names}
-    for chunk in islice(chunks(None, header.names), 4):
-        for name, column in chunk.columns.items():
-            sample[name] += column[:SAMPLE_ROWS]
-        if chunk.size >= SAMPLE_ROWS:
-            break
+    check_width(member.name, len(header.names))
+    most = _CELLS_PER_CHUNK // len(header.names)
+
+    def chunks(_: Layout | None, wanted: Collection[str], size: int = most) -> Iterator[Chunk]:
+        for piece in _pieces(member, dialect, len(header.names), skip):
+            if isinstance(piece, Broken):
+                yield Chunk(broken=[piece])
+            else:
+                for start in range(0, len(piece.parsed.rows), size):
+                    yield _chunk(piece, range(start, start + size), header, wanted)
+
+    first = islice(chunks(None, set(header.names), min(most, SAMPLE_ROWS)), _SAMPLED_CHUNKS)
     remark = f"data from line {skip + 1}" if skip > bool(header.cells) else ""
-    return Table(member.name, format, sample, chunks, remark=remark)
+    return Table(member.name, format, sample_of(first, header.names), chunks, remark=remark)
 
 
-def _chunks(
-    member: Member,
-    header: Header,
-    dialect: _Dialect,
-    skip: int,
-    _: Layout | None,
-    wanted: Collection[str],
-) -> Iterator[Chunk]:
+class _Piece(NamedTuple):
+    file: str
+    first_line: int
+    lines: list[str]
+    parsed: _Parsed
+    is_utf8: bool
+
+    def origin(self, row: int) -> tuple[str, bytes]:
+        start, end = self.parsed.edges[row : row + 2]
+        raw = "".join(self.lines[start:end]).rstrip("\r\n")
+        return f"{self.file}:{self.first_line + start}", raw.encode(errors="surrogateescape")
+
+
+def _pieces(member: Member, dialect: _Dialect, width: int, skip: int) -> Iterator[_Piece | Broken]:
     lines: list[str] = []
-    passed = 0
+    passed = wait = 0
+    all_utf8 = True
 
-    def take(*, final: bool) -> Chunk:
-        nonlocal lines, passed
-        parsed = _parse(lines, dialect, len(header.names), final=final)
-        chunk = _chunk(f"{member.name}:", passed + 1, lines, parsed, header, wanted)
+    def take(*, final: bool) -> _Piece:
+        nonlocal lines, passed, wait
+        parsed = _parse(lines, dialect, width, final=final)
+        piece = _Piece(member.name, passed + 1, lines, parsed, all_utf8)
         lines, passed = lines[parsed.edges[-1] :], passed + parsed.edges[-1]
-        return chunk
+        # A quote that is still open gets another look once there is twice as much to see.
+        wait = sum(map(len, lines))
+        return piece
 
     for block in line_blocks(member):
         if isinstance(block, Broken):
             yield take(final=True)
             passed += 1
-            yield Chunk(broken=[block._replace(where=f"{member.name}:{passed}")])
+            yield block._replace(where=f"{member.name}:{passed}")
         elif not lines and block.isspace():
             passed += block.count(b"\n") or block.count(b"\r")
         else:
-            is_open = bool(lines)
-            lines = lines + _lines(block)
-            if (
-                is_open
-                and b'"' not in block.replace(b'""', b"")
-                and _may_be_one_text(lines, dialect, len(header.names))
-            ):
-                continue  # the quote is still open, and a second look would cost as much again
-            above = min(len(lines), max(0, skip - passed))
-            lines, passed = lines[above:], passed + above
-            yield take(final=False)
+            more, is_utf8 = _lines(block)
+            above = min(len(more), max(0, skip - passed))
+            lines, passed, all_utf8 = lines + more[above:], passed + above, all_utf8 and is_utf8
+            if (wait := wait - len(block)) <= 0:
+                yield take(final=False)
     yield take(final=True)
 
 
-def _chunk(
-    file: str,
-    first_line: int,
-    lines: list[str],
-    parsed: _Parsed,
-    header: Header,
-    wanted: Collection[str],
-) -> Chunk:
-    rows, edges, width = parsed.rows, parsed.edges, len(header.names)
-
-    def origin(row: int) -> tuple[str, bytes]:
-        raw = "".join(lines[edges[row] : edges[row + 1]]).rstrip("\r\n")
-        return f"{file}{first_line + edges[row]}", raw.encode(errors="surrogateescape")
-
-    has_stray_bytes = not _encodable("".join(filterfalse(str.isascii, lines)))
-    keep = list(map(bool, map(str.strip, map("".join, rows))))
+def _chunk(piece: _Piece, span: range, header: Header, wanted: Collection[str]) -> Chunk:
+    rows, width = piece.parsed.rows[span.start : span.stop], len(header.names)
+    kept: Sequence[int] = span
     broken = []
-    if has_stray_bytes or set(map(len, rows)) != {width} or header.cells in rows:
-        for place, row in enumerate(rows):
-            fault = None
-            if has_stray_bytes and any(map(_STRAY_BYTE.search, row)):
+    if not (piece.is_utf8 and _are_regular(rows, header)):
+        kept = []
+        for place, row in zip(span, rows, strict=False):
+            fault, content = None, "".join(row)
+            if not (piece.is_utf8 or content.isascii()) and _STRAY_BYTE.search(content):
                 fault = "bytes that are not in the file's encoding"
-            elif "".join(row[width:]).strip():
+            elif len(row) > width and "".join(row[width:]).strip():
                 fault = f"{len(row)} cells under {width} columns; is a text missing its quotes?"
             if fault:
-                where, raw = origin(place)
+                where, raw = piece.origin(place)
                 broken.append(Broken(where, fault, raw))
-            if fault or row == header.cells:  # joined files repeat their header
-                keep[place] = False
-            row += [""] * (width - len(row))
-    kept = list(compress(range(len(rows)), keep))
-    rows = list(compress(rows, keep))
+            elif content.strip() and row != header.cells:  # joined files repeat their header
+                kept.append(place)
+                row += [""] * (width - len(row))
+        rows = list(map(piece.parsed.rows.__getitem__, kept))
     columns = {}
     for place, name in enumerate(header.names):
         if name in wanted:
-            column = list(map(itemgetter(place), rows))
-            if header.cells and "\n'" in "\n" + "\n".join(column):
+            column = [row[place] for row in rows]
+            if header.cells and "'" in (cells := "\0".join(column)) and "\0'" in "\0" + cells:
                 column = [unguarded(cell) if cell[:1] == "'" else cell for cell in column]
             columns[name] = column
-    return Chunk(len(rows), columns, lambda row: origin(kept[row]), broken)
+    return Chunk(len(rows), columns, lambda row: piece.origin(kept[row]), broken)
 
 
-def _encodable(text: str) -> bool:
-    try:
-        text.encode()
-    except UnicodeEncodeError:
+def _are_regular(rows: list[list[str]], header: Header) -> bool:
+    """Whether it is plain at a glance that none is ragged, empty or a header."""
+    if set(map(len, rows)) != {len(header.names)}:
         return False
-    return True
+    firsts = [row[0] for row in rows]
+    return all(map(str.strip, firsts)) and not (header.cells and header.cells[0] in firsts)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from eurosent.files.headers import is_blank
 from eurosent.files.labels import class_of
+from eurosent.files.limits import MAX_SERIES_ROWS
 from eurosent.files.members import Disk
 from eurosent.files.options import ReadOptions
 from eurosent.files.plan import plan_for
@@ -43,7 +44,7 @@ def read_events(path: Path | str, options: ReadOptions | None = None) -> list[Ev
         plan = plan_for(table, own)
         plan.require("time")
         plan.roles |= {role: table.named(names)[:1] for role, names in _NAMES.items()}
-        for chunk in plan.chunks():
+        for chunk in plan.chunks(MAX_SERIES_ROWS):
             for broken in chunk.broken:
                 raise InputError(f"{broken.where}: {broken.reason}. Correct the row.")
             cells = [

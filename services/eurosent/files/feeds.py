@@ -6,7 +6,7 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
-from eurosent.files.limits import MAX_FEED_BYTES, MIB, UnreadableError
+from eurosent.files.limits import MAX_FEED_BYTES, MAX_FEED_TAGS, MIB, UnreadableError
 from eurosent.files.markup import without_html
 from eurosent.files.rows import Chunk, as_batch, content_id
 from eurosent.files.times import BadTimeError, TimeReader
@@ -15,6 +15,7 @@ from eurosent_core.records import Batch
 FEED_FIELDS = ("id", "time", "text", "url", "lang")
 # Some publishers write an emoji as its two UTF-16 halves, on which feedparser gives up.
 _NEAR_SURROGATE = re.compile(rb"&#(?:x0*(d[\da-f]{3})|0*(5\d{4}));", re.IGNORECASE)
+_ENTITY = re.compile(rb'<!ENTITY\s++\w++\s++"([^"]*+)')
 _SCHEME = re.compile(r"^http://", re.IGNORECASE)
 
 
@@ -26,8 +27,11 @@ def parse_feed(body: bytes, source: str, where: str, fetched_at: datetime) -> Ba
 def feed_chunk(body: bytes, where: str, fetched_at: datetime | None) -> Chunk:
     import feedparser
 
-    if len(body) > MAX_FEED_BYTES:
-        raise UnreadableError(f"{where}: a feed may be {MAX_FEED_BYTES // MIB} MiB at most.")
+    if body.count(b"<") > MAX_FEED_TAGS or _spelt_out(body) > MAX_FEED_BYTES:
+        raise UnreadableError(
+            f"{where}: a feed may have {MAX_FEED_BYTES // MIB} MiB, with its entities spelt out, "
+            f"and {MAX_FEED_TAGS:,} tags at most. Use one with fewer items."
+        )
     body = _NEAR_SURROGATE.sub(_without_surrogate, body)
     try:
         # Bare bytes would first be tried as a file name.
@@ -43,6 +47,12 @@ def feed_chunk(body: bytes, where: str, fetched_at: datetime | None) -> Chunk:
         return f"{where} item {row + 1}", repr(dict(feed.entries[row])).encode(errors="replace")
 
     return Chunk(len(items), columns, origin)
+
+
+def _spelt_out(body: bytes) -> int:
+    """The most that a feed can grow to. feedparser drops entities that name other entities."""
+    longest = max(map(len, _ENTITY.findall(body.replace(b"\0", b""))), default=0)
+    return len(body) + longest * body.count(b"&")
 
 
 def _without_surrogate(reference: re.Match[bytes]) -> bytes:

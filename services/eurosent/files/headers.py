@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import filterfalse, islice
 from typing import Any, NamedTuple
 
-from eurosent.files.labels import class_of
-from eurosent.files.layouts import ALIASES, LAYOUTS, plain_name
+from eurosent.files.labels import class_of, plain_name
+from eurosent.files.layouts import ALIASES, LAYOUTS
 from eurosent.files.options import ReadOptions
 from eurosent.files.times import looks_like_time
 
@@ -42,8 +43,11 @@ def is_number(cell: Any) -> bool:
 
 
 def mostly(test: Callable[[Any], object], cells: Sequence[Any]) -> bool:
-    filled = [cell for cell in cells if not is_blank(cell)][:25]
-    return sum(bool(test(cell)) for cell in filled) > 0.7 * len(filled)
+    filled = list(islice(filterfalse(is_blank, cells), 25))
+    needed = 7 * len(filled) // 10 + 1
+    # Tests can be slow, so stop at the failure that settles it.
+    spare = len(filled) - needed
+    return spare >= 0 and not list(islice(filterfalse(test, filled), spare, spare + 1))
 
 
 def is_row_of_dates(row: Row) -> bool:
@@ -151,5 +155,6 @@ def _names(cells: Row) -> list[str]:
     names: dict[str, None] = {}
     for number, cell in enumerate(cells, 1):
         name = str(number) if is_blank(cell) else str(cell).strip().lstrip("\ufeff")
+        name = name.encode(errors="replace").decode()
         names[f"{name} ({number})" if name in names else name] = None
     return list(names)

@@ -1,35 +1,43 @@
 """JSON Lines, and JSON documents that hold a list or a table."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import msgspec
 
-from eurosent.files.blocks import Broken, line_blocks, plain_head, plain_whole
+from eurosent.files.blocks import Broken, line_blocks, plain, plain_head
 from eurosent.files.headers import SAMPLE_ROWS
-from eurosent.files.layouts import ALIASES, LAYOUTS, OWN, OWN_FIELDS, Layout, plain_name
-from eurosent.files.limits import UnreadableError
+from eurosent.files.labels import plain_name
+from eurosent.files.layouts import ALIASES, LAYOUTS, OWN, OWN_FIELDS, Layout
+from eurosent.files.limits import MAX_COLUMNS, MAX_DOCUMENT_VALUES, UnreadableError
 from eurosent.files.lines import (
     JSON_ERRORS,
     flawless_posts,
+    is_crowded,
     json_chunk,
     json_fault,
     lenient,
+    values_in,
     whole_characters,
+    without_nan,
 )
 from eurosent.files.members import Member
 from eurosent.files.rows import Chunk, Column
-from eurosent.files.table import ROWS_PER_CHUNK, Table
+from eurosent.files.table import Table, sampled
+from eurosent_core.errors import InputError
 from eurosent_core.records import Batch
 
 _DOCUMENT = re.compile(rb'\s*(?:\{\s*["}]|\[\s*[\[{\]]|\[\s*"(?:[^"\\]|\\.)*"\s*[,\]])')
 # An X account archive keeps likes and private messages in files of the same form.
 _X_ARCHIVE = re.compile(rb"\s*window\.YTD\.(\w+)\.part\d+\s*=")
 _X_ARCHIVE_POSTS = (b"tweet", b"tweets", b"community_tweet")
-_NAN = re.compile(rb'": ?NaN\s*[,}]')
+_ITEMS_PER_CHUNK = 2000
+_BYTES_PER_VALUE = 64  # about what a decoded one takes
 _DEEPEST_PATH = 4
+_LONGEST_PATH = 1000
 _ENOUGH_VALUES = 20
 _TEXT_NAMES = ALIASES["text"].split()
 
@@ -40,7 +48,7 @@ def json_table(member: Member) -> Table | None:
     if part := _X_ARCHIVE.match(head):
         if part[1] not in _X_ARCHIVE_POSTS:
             raise UnreadableError(f"{member.name}: holds no posts; those are in tweets.js.")
-        return _document(member, plain_whole(member)[part.end() :])
+        return _document(member, plain(member.whole())[part.end() :])
     is_json = bool(_DOCUMENT.match(head))
     if not is_json and b'\n{"' not in head:
         return None
@@ -52,7 +60,8 @@ def json_table(member: Member) -> Table | None:
             b"" if isinstance(first[0], Broken) else b"".join(b for b in first if type(b) is bytes)
         )
     lines = [line for line in head.splitlines()[: 2 * SAMPLE_ROWS] if line.strip()]
-    records = [_record(line) for line in lines[:SAMPLE_ROWS]]
+    is_lone_list = len(lines) == 1 and lines[0].lstrip()[:1] == b"["
+    records = [] if is_lone_list else [_record(line) for line in lines[:SAMPLE_ROWS]]
     found = [record for record in records if record]
     opens_a_document = is_json and not (records and records[0]) and _is_opening(lines)
     if found and not opens_a_document and (is_json or len(found) >= len(records) / 2):
@@ -60,7 +69,7 @@ def json_table(member: Member) -> Table | None:
         if len(lines) > 1 or _is_posts(found[0], sample):
             chunks = partial(_line_chunks, member)
             return Table(member.name, "JSON Lines", sample, chunks, True, partial(_quick, member))
-    return _document(member, plain_whole(member)) if is_json else None
+    return _document(member, plain(member.whole())) if is_json else None
 
 
 def _is_opening(lines: list[bytes]) -> bool:
@@ -69,7 +78,7 @@ def _is_opening(lines: list[bytes]) -> bool:
 
 def _record(line: bytes) -> Any:
     try:
-        value = lenient(line)
+        value = None if is_crowded(line) else lenient(line)
     except JSON_ERRORS:
         return None
     first = value[0] if type(value) is list and value else value
@@ -84,14 +93,16 @@ def _is_posts(record: Any, names: Collection[str]) -> bool:
     )
 
 
-def _sample(records: Sequence[Any]) -> dict[str, Column]:
+def _sample(records: Iterable[Any]) -> dict[str, Column]:
     sample: dict[str, list[Any]] = {}
 
     def add(path: str, value: Any, depth: int) -> None:
         if path:
+            if len(sample) >= MAX_COLUMNS or len(path) > _LONGEST_PATH:
+                return
             values = sample.setdefault(path, [])
             if len(values) < _ENOUGH_VALUES and not isinstance(value, dict | list):
-                values.append(value)
+                values.append(sampled(value))
         for each in value[:_ENOUGH_VALUES] if type(value) is list else [value]:
             if type(each) is dict and depth < _DEEPEST_PATH:
                 for key, inner in each.items():
@@ -130,58 +141,82 @@ def _place(file: str, first: int, number: int) -> str:
 
 
 def _document(member: Member, content: bytes) -> Table:
+    content = content.rstrip(b"; \r\n")
+    # Two bytes make a value, so a small document needs no counting.
+    if member.depth or len(content) > MAX_DOCUMENT_VALUES:
+        if (values := values_in(content)) > MAX_DOCUMENT_VALUES:
+            raise InputError(
+                f"{member.name}: is read whole, and may hold {MAX_DOCUMENT_VALUES:,} values at "
+                "most. Split it, or save it as JSON Lines or CSV, which have no limit."
+            )
+        member.disk.check(values * _BYTES_PER_VALUE)
     try:
-        items = _items(whole_characters(content.rstrip(b"; \r\n")))
-        sample = _sample([_record(bytes(item)) for item in items[:SAMPLE_ROWS]])
+        try:
+            items = _items(member, content)
+        except ValueError:
+            content = without_nan(whole_characters(content))
+            items = _items(member, content)
     except JSON_ERRORS as error:
         raise UnreadableError(f"{member.name}: {json_fault(error)}. Export it again.") from None
 
-    def chunks(layout: Layout, paths: Collection[str]) -> Iterator[Chunk]:
-        for start in range(0, len(items), ROWS_PER_CHUNK):
-            place = partial(_place, f"{member.name} item ", start + 1)
-            yield json_chunk(items[start : start + ROWS_PER_CHUNK], place, layout, paths)
+    def chunks(layout: Layout, paths: Collection[str], source: str = "") -> Iterator[Any]:
+        for start in range(0, len(items), _ITEMS_PER_CHUNK):
+            part = items[start : start + _ITEMS_PER_CHUNK]
+            if source and (posts := flawless_posts(b"\n".join(part), source, len(part))):
+                yield Batch(posts)
+            else:
+                place = partial(_place, f"{member.name} item ", start + 1)
+                yield json_chunk(part, place, layout, paths)
 
-    return Table(member.name, "JSON", sample, chunks, is_json=True)
+    sample = _sample(_record(bytes(item)) for item in items[:SAMPLE_ROWS])
+    return Table(member.name, "JSON", sample, chunks, True, partial(chunks, OWN, OWN_FIELDS))
 
 
-def _items(content: bytes) -> Sequence[Any]:
+def _items(member: Member, content: bytes) -> Sequence[Any]:
     """A document's records, still encoded."""
-    if _NAN.search(content):
-        content = msgspec.json.encode(lenient(content))
+    if content[:1000].lstrip()[:1] == b"[":
+        with suppress(msgspec.DecodeError):
+            items = msgspec.json.decode(content, type=list[msgspec.Raw])
+            if items and all(memoryview(item)[0] == ord('"') for item in items):
+                return [b'{"text":%s}' % bytes(item) for item in items]
+            return items
     values = msgspec.json.Decoder(msgspec.Raw).decode_lines(content)
     if len(values) != 1:
         return values  # indented objects one after another, as jq prints them
-    if content.lstrip()[:1] == b"[":
-        items = msgspec.json.decode(content, type=list[msgspec.Raw])
-        if items and all(memoryview(item)[0] == ord('"') for item in items):
-            return [b'{"text":%s}' % bytes(item) for item in items]
-        return items
-    document = lenient(content)
-    if _is_posts(document, _sample([document])):
+    document = msgspec.json.decode(content)
+    if type(document) is not dict:
         return values
-    return [msgspec.json.encode(record) for record in _records_in(document)]
+    if not is_crowded(content) and _is_posts(document, _sample([document])):
+        return values
+    # Column names are written once and repeated in every record, which is unpacking too.
+    records, size = [], 0
+    for record in _records_in(document):
+        records.append(encoded := msgspec.json.encode(record))
+        member.disk.check(size := size + len(encoded))
+    return records
 
 
-def _records_in(document: dict[str, Any]) -> list[Any]:
+def _records_in(document: dict[str, Any]) -> Iterable[Any]:
     """The shapes that pandas and R write, and a list under a key such as "articles"."""
     parts = list(document.values())
     if type(document.get("columns")) is list and type(document.get("data")) is list:
-        rows = [row if type(row) is list else [] for row in document["data"]]
-        return [dict(zip(map(str, document["columns"]), row, strict=False)) for row in rows]
+        names = list(map(str, document["columns"]))
+        rows = (row if type(row) is list else [] for row in document["data"])
+        return (dict(zip(names, row, strict=False)) for row in rows)
     lists = [part for part in parts if type(part) is list and part and type(part[0]) is dict]
     if lists:
         return max(lists, key=len)
     if all(type(part) is list for part in parts) and len(set(map(len, parts))) == 1:
-        return [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
+        return (dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True))
     if parts and all(type(part) is dict for part in parts):
 
         def index(key: str) -> dict[str, str]:
             return {"date": key} if len(key) > 7 else {}  # not a row number
 
         if all(key[:1].isdigit() for key in document):
-            return [{**index(key), **part} for key, part in document.items()]
-        return [
+            return ({**index(key), **part} for key, part in document.items())
+        return (
             {**index(key), **{name: part.get(key) for name, part in document.items()}}
             for key in parts[0]
-        ]
+        )
     return [document]

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from eurosent.files.archive import SOURCE, nothing_usable
+from eurosent.files.archive import SOURCE, check_rejects, nothing_usable
 from eurosent.files.headers import is_number
 from eurosent.files.labels import class_of, plain_value
+from eurosent.files.limits import MAX_LABELLED_ROWS, REJECT_ALLOWANCE
 from eurosent.files.members import Disk
 from eurosent.files.options import ReadOptions
 from eurosent.files.plan import Plan, plan_for
@@ -78,7 +79,7 @@ def labelled_of(plan: Plan, options: ReadOptions) -> Labelled:
     result = Labelled(relevant=relevant, times=times)
     unknown: Counter[str] = Counter()
     file_name = Path(plan.table.name).name
-    for chunk in plan.chunks():
+    for chunk in plan.chunks(MAX_LABELLED_ROWS):
         good, rejects = checked(chunk, plan.clock, SOURCE, needs_time=False)
         result.rejects += rejects
         nothing = [""] * good.size
@@ -102,6 +103,10 @@ def labelled_of(plan: Plan, options: ReadOptions) -> Labelled:
         times += columns["time"]
         flags = columns.get("relevant", [""] * len(kept))
         relevant += [_RELEVANT.get(plain_value(each)) if each != "" else None for each in flags]
+        if unknown.total() > REJECT_ALLOWANCE + len(result.texts):
+            raise UnknownLabelsError(plan, unknown)
+        rejected = len(result.rejects) - unknown.total()
+        check_rejects(plan.table.name, len(result.texts), rejected, result.rejects)
     if any(map(is_number, unknown)) or unknown.total() > max(1, _MOST_UNKNOWN * len(result.texts)):
         raise UnknownLabelsError(plan, unknown)
     if not result.texts:

@@ -1,4 +1,4 @@
-"""Labels as people write them."""
+"""Labels and column names as people write them."""
 
 import unicodedata
 from typing import Any
@@ -10,6 +10,14 @@ _SPELLINGS = {
 }
 _CLASS_OF = {word: name for name, words in _SPELLINGS.items() for word in words.split()}
 _DEGREES = ("very ", "extremely ", "strongly ", "slightly ", "somewhat ", "mildly ", "moderately ")
+
+
+def plain_name(name: object) -> str:
+    """
+    >>> plain_name(" Created_At "), plain_name("Time (UTC)")
+    ('createdat', 'timeutc')
+    """
+    return "".join(filter(str.isalnum, str(name).casefold()))
 
 
 def plain_value(value: Any) -> str:

@@ -4,9 +4,12 @@ A path is a CSV column's name, or JSON keys joined by dots, where 0 is a list's 
 Of a role's paths, the first that holds a value counts.
 """
 
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC
+from functools import partial
+from itertools import accumulate, chain
 from typing import Any
 
 import msgspec
@@ -209,14 +212,6 @@ ALIASES = {
 }
 
 
-def plain_name(name: object) -> str:
-    """
-    >>> plain_name(" Created_At "), plain_name("Time (UTC)")
-    ('createdat', 'timeutc')
-    """
-    return "".join(filter(str.isalnum, str(name).casefold()))
-
-
 def columns_at(records: Column, paths: Collection[str]) -> dict[str, Column]:
     """The values at each path. A path that no record has is left out.
 
@@ -255,24 +250,42 @@ def record_chunk(
     chunk = Chunk(origin=origin)
     posts = records
     if layout.opener or set(map(type, records)) != {dict}:
-        posts, owners, opener = [], [], layout.opener or _as_it_is
+        opener = layout.opener or _as_it_is
+        pages = []
         for place, record in enumerate(records):
             try:
-                found = opener(record) if type(record) is dict else _page(record, opener)
+                pages.append(opener(record) if type(record) is dict else _page(record, opener))
             except (AttributeError, KeyError, TypeError):
                 where, raw = origin(place)
                 chunk.broken.append(Broken(where, f"not in the layout of {layout.title}", raw))
-                continue
-            for post in found:
-                if type(post) is str:
-                    chunk.deleted.append(post)
-                else:
-                    posts.append(post)
-                    owners.append(place)
-        chunk.origin = lambda row: origin(owners[row])
+                pages.append([])
+        posts = list(chain.from_iterable(pages))
+        if str in set(map(type, posts)):
+            chunk.deleted = [post for post in posts if type(post) is str]
+            pages = [[post for post in page if type(post) is not str] for page in pages]
+            posts = list(chain.from_iterable(pages))
+        ends = list(accumulate(map(len, pages)))
+        chunk.origin = partial(_origin_in_page, origin, posts, ends, {})
     chunk.size = len(posts)
     chunk.columns = columns_at(posts, paths)
     return chunk
+
+
+def _origin_in_page(
+    origin: Callable[[int], tuple[str, bytes]],
+    posts: Sequence[Any],
+    ends: list[int],
+    asked: dict[int, tuple[int, str]],
+    row: int,
+) -> tuple[str, bytes]:
+    """A page's first reject keeps the whole page, and the others only their own part of it."""
+    page = bisect_right(ends, row)
+    first, where = asked.get(page, (row, ""))
+    if row != first:
+        return f"{where} post {row + 1 - (ends[page - 1] if page else 0)}", raw_bytes(posts[row])
+    where, raw = origin(page)
+    asked[page] = row, where
+    return where, raw
 
 
 def _as_it_is(record: Record) -> list[Any]:

@@ -1,30 +1,42 @@
 """JSON Lines. A block is decoded in one call where it can be; a bad line costs only itself."""
 
 import codecs
-import io
-import json
 import re
 from collections.abc import Callable, Collection, Sequence
-from datetime import UTC
+from datetime import UTC, datetime
 from functools import cache
 from itertools import compress
-from operator import attrgetter, itemgetter
 from typing import Any, TypedDict
 
 import msgspec
 
 from eurosent.files.blocks import Broken
 from eurosent.files.layouts import OWN, OWN_FIELDS, Layout, record_chunk
-from eurosent.files.rows import LONGEST_DETAIL, Chunk, as_batch, ids_are_sound
+from eurosent.files.limits import MAX_LINE_VALUES
+from eurosent.files.rows import Chunk, Detail, Text, as_batch, ids_are_sound
 from eurosent.files.times import EARLIEST, TOO_LATE, TimeReader
 from eurosent_core.records import Batch, Post
 
 JSON_ERRORS = (ValueError, RecursionError)  # msgspec's errors and bad UTF-8 are ValueErrors
 
 _ESCAPES = re.compile(rb"(\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\\\)|\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
-_POSTS = msgspec.json.Decoder(Post)
-_first, _rest = itemgetter(0), itemgetter(slice(1, None))
-_id, _time, _text, _source, _zone = map(attrgetter, ("id", "time", "text", "source", "tzinfo"))
+_NAN = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
+_CROWDED = f"the line holds over {MAX_LINE_VALUES:,} values; put each post on a line of its own"
+
+
+class _Written(msgspec.Struct, gc=False):
+    """A post that needs no second look, as far as types can tell."""
+
+    id: Detail
+    time: datetime
+    text: Text
+    source: Detail | None = None
+    author: Detail | None = None
+    url: Detail | None = None
+    lang: Detail | None = None
+
+
+_WRITTEN = msgspec.json.Decoder(_Written)
 
 
 def parse_post_lines(data: bytes, source: str, where: str) -> Batch:
@@ -39,28 +51,32 @@ def parse_post_lines(data: bytes, source: str, where: str) -> Batch:
     return as_batch(json_chunk(lines, place, OWN, OWN_FIELDS), TimeReader(UTC), source)
 
 
-def flawless_posts(data: bytes, source: str) -> list[Post] | None:
-    """The hot path: one post for each line, or None if any line needs a second look."""
-    lines = io.BytesIO(data).readlines()
-    # In a short line, no field can be too long.
-    if set(map(_first, lines)) != {ord("{")} or max(map(len, lines)) > LONGEST_DETAIL:
-        return None
-    # A later key replaces an earlier one, so this gives every line a default source.
-    opening = b'{"source":%s,' % msgspec.json.encode(source)
+def flawless_posts(data: bytes, source: str, count: int | None = None) -> list[Post] | None:
+    """The hot path: `count` posts, or one for each line. None if any needs a second look."""
     try:
-        posts = _POSTS.decode_lines(opening.join([b"", *map(_rest, lines)]))
+        found = _WRITTEN.decode_lines(data)
     except JSON_ERRORS:
         return None
-    times = list(map(_time, posts))
-    flawless = (
-        len(posts) == len(lines)
-        and set(map(_zone, times)) == {UTC}
+    times = [each.time for each in found]
+    if not (
+        len(found) == (count or data.count(b"\n", 0, -1) + 1)
+        and {time.tzinfo for time in times} == {UTC}
         and EARLIEST <= min(times) <= max(times) < TOO_LATE
-        and all(map(str.strip, map(_text, posts)))
-        and ids_are_sound(list(map(_id, posts)))
-        and all(map(_source, posts))
-    )
-    return posts if flawless else None
+        and not any([each.text.isspace() for each in found])  # noqa: C419 - a list is faster
+        and ids_are_sound([each.id for each in found])
+        and ids_are_sound([name for name in {each.source for each in found} if name])
+    ):
+        return None
+    return [Post(p.id, p.time, p.text, p.source or source, p.author, p.url, p.lang) for p in found]
+
+
+def values_in(data: bytes) -> int:
+    """At least the number of values, each of which takes far more memory once it is decoded."""
+    return sum(map(data.count, b",[{"))
+
+
+def is_crowded(line: Any) -> bool:
+    return len(line) > MAX_LINE_VALUES and values_in(bytes(line)) > MAX_LINE_VALUES
 
 
 def json_chunk(
@@ -71,10 +87,15 @@ def json_chunk(
     broken = []
     numbers: Sequence[int] = range(len(lines))
     try:
+        if max(map(len, lines), default=0) > MAX_LINE_VALUES:
+            raise ValueError
         records = list(map(decode, lines))
     except JSON_ERRORS:
         records, numbers = [], []
         for number, line in compress(enumerate(lines), map(len, lines)):
+            if is_crowded(line):
+                broken.append(Broken(place(number), _CROWDED, bytes(line)))
+                continue
             try:
                 try:
                     records.append(decode(line))
@@ -97,9 +118,11 @@ def json_chunk(
 def lenient(data: bytes) -> Any:
     """Any JSON value, also behind a byte order mark, or with the NaN that Python writes."""
     data = data.removeprefix(codecs.BOM_UTF8)
-    if b"NaN" in data:
-        data = msgspec.json.encode(json.loads(data.decode()))  # NaN becomes null
-    return msgspec.json.decode(data)
+    return msgspec.json.decode(without_nan(data))
+
+
+def without_nan(data: bytes) -> bytes:
+    return _NAN.sub(lambda found: found[1] or b"null", data) if b"NaN" in data else data
 
 
 def whole_characters(data: bytes) -> bytes:

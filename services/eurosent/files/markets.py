@@ -10,9 +10,9 @@ from statistics import median
 from typing import Any, Literal
 
 from eurosent.files.headers import mostly
-from eurosent.files.labels import plain_value
-from eurosent.files.layouts import ALIASES, OWN, plain_name
-from eurosent.files.limits import UnreadableError
+from eurosent.files.labels import plain_name, plain_value
+from eurosent.files.layouts import ALIASES, OWN
+from eurosent.files.limits import MAX_SERIES_ROWS, UnreadableError
 from eurosent.files.members import Disk
 from eurosent.files.numbers import bare, is_missing, mark_votes, number
 from eurosent.files.options import ReadOptions
@@ -164,7 +164,7 @@ def market_of(plan: Plan, options: ReadOptions) -> Market:
 
 
 def _sound(plan: Plan) -> Iterator[Chunk]:
-    for chunk in plan.chunks():
+    for chunk in plan.chunks(MAX_SERIES_ROWS):
         for broken in chunk.broken:
             if re.match(rb"\W*\d", broken.raw) or plan.table.is_json or not broken.raw:
                 raise InputError(f"{broken.where}: {broken.reason.rstrip('?')}. Correct the file.")
@@ -218,10 +218,11 @@ def _has_decimal_comma(plan: Plan, cells: list[Any], options: ReadOptions) -> bo
 
 
 def _how_to_choose(plan: Plan) -> str:
+    taken = {*plan.roles["time"], *plan.where, *series_columns(plan)}
     keys = [
         f"--where '{name}={cells[0]}'"
         for name, cells in plan.table.sample.items()
-        if name not in (*plan.roles["time"], *plan.where, *series_columns(plan))
+        if name not in taken
         and cells
         and not mostly(looks_like_time, cells)
         and not is_missing(cells[0])

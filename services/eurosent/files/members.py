@@ -38,6 +38,7 @@ DAMAGE: tuple[type[Exception], ...] = (
     OSError,
     EOFError,
     ValueError,
+    OverflowError,
     NotImplementedError,
     zipfile.BadZipFile,
     zlib.error,
@@ -63,7 +64,11 @@ class Disk:
 
     def charge(self, more: int, packed: int) -> None:
         self.unpacked += more
-        if self.unpacked > max(limits.UNPACK_ALLOWANCE_BYTES, limits.MAX_UNPACK_RATIO * packed):
+        self.check(self.unpacked, packed)
+
+    def check(self, unpacked: int, packed: int | None = None) -> None:
+        most = limits.MAX_UNPACK_RATIO * (self.size if packed is None else packed)
+        if unpacked > max(limits.UNPACK_ALLOWANCE_BYTES, most):
             raise InputError(
                 f"{self.name}: unpacks to over {limits.MAX_UNPACK_RATIO} times its size, which "
                 "real archives do not. If you trust it, unpack it yourself and read the result."
@@ -135,7 +140,7 @@ def _wanted(names: list[str]) -> list[bool]:
 def opened(path: Path) -> Iterator[Disk]:
     if str(path) != STANDARD_INPUT and path.is_file():
         with path.open("rb") as file:
-            yield Disk(str(path), file, os.fstat(file.fileno()).st_size)
+            yield Disk(_shown(path), file, os.fstat(file.fileno()).st_size)
         return
     # Recognising a file takes more than one look at it, which a pipe does not allow.
     with tempfile.TemporaryFile() as copy:
@@ -145,7 +150,12 @@ def opened(path: Path) -> Iterator[Disk]:
         else:
             with path.open("rb") as pipe:
                 shutil.copyfileobj(pipe, copy)
-            yield Disk(str(path), copy, copy.tell())
+            yield Disk(_shown(path), copy, copy.tell())
+
+
+def _shown(path: Path) -> str:
+    """A name is stored with each reject, and so must be text even if it is not UTF-8."""
+    return os.fsencode(path).decode(errors="replace")
 
 
 def members(disk: Disk) -> Iterator[Member]:
@@ -181,7 +191,7 @@ def _unwrapped(member: Member) -> Iterator[Member]:
 def _zip_members(member: Member) -> Iterator[Member]:
     try:
         archive = zipfile.ZipFile(member.seekable())
-    except (zipfile.BadZipFile, NotImplementedError, ValueError, DamagedError):
+    except (*DAMAGE, DamagedError):
         yield member  # refused, or passed over, like any other file of no known kind
         return
     # zipfile never delivers more than an entry declares, so the sum is known beforehand.
@@ -192,7 +202,12 @@ def _zip_members(member: Member) -> Iterator[Member]:
     for entry in compress(archive.infolist(), _wanted(archive.namelist())):
         if entry.filename[-1:] not in ("/", ""):
             name = f"{member.name}/{entry.filename}"
-            blocks = partial(_zip_blocks, archive, entry, name)
+            blocks: Blocks = partial(_zip_blocks, archive, entry, name)
+            if entry.compress_type == zipfile.ZIP_BZIP2:
+                # zipfile would unpack a block whole, however large, before it cuts it to size.
+                entry.compress_type, entry.file_size = zipfile.ZIP_STORED, entry.compress_size
+                del entry.CRC  # of the unpacked bytes; bzip2 has its own
+                blocks = _Unpacking(Member(name, blocks, member.disk), bz2.BZ2Decompressor)
             yield from _unwrapped(Member(name, blocks, member.disk, member.depth + 1))
 
 
@@ -201,7 +216,9 @@ def _zip_blocks(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, name: str) -> 
         raise InputError(f"{name}: needs a password. Unpack it first.")
     try:
         with archive.open(entry) as file:
-            yield from iter(partial(file.read, BLOCK_BYTES), b"")
+            # Nor does it bound what LZMA makes of the bytes read, up to 7,000 times as many.
+            size = 4096 if entry.compress_type == zipfile.ZIP_LZMA else BLOCK_BYTES
+            yield from iter(partial(file.read, size), b"")
     except DAMAGE as error:
         raise DamagedError(f"{name}: cannot be unpacked any further ({error}).") from None
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
+from math import inf
 from typing import Any
 
 from eurosent.files.headers import is_blank
@@ -48,10 +49,16 @@ class Plan:
                 + (f"{has}. Name it with --{role}-column." if has else _how_to_add(role))
             )
 
-    def chunks(self) -> Iterator[Chunk]:
+    def chunks(self, most_rows: float = inf) -> Iterator[Chunk]:
         """The rows that pass the filter, with one column for each role."""
+        rows = 0
         settled = self.clock.day_first is not None or "time" not in self.roles
         for chunk in self._chunks(self.roles):
+            if (rows := rows + chunk.size) > most_rows:
+                raise InputError(
+                    f"{self.table.name}: has over {most_rows:,} rows, the most for this use. "
+                    "Save only the rows that are needed."
+                )
             if not settled:
                 settled = self._settle_day_order(chunk.columns.get("time", ()))
             yield chunk

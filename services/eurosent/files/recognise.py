@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
 from eurosent.files import limits
-from eurosent.files.binary_tables import parquet_table, sheet_tables
 from eurosent.files.blocks import plain_head
 from eurosent.files.delimited import delimited_table
 from eurosent.files.feeds import feed_chunk
@@ -14,7 +14,10 @@ from eurosent.files.json_tables import json_table
 from eurosent.files.limits import UnreadableError
 from eurosent.files.members import Disk, Member, files_under, members, opened
 from eurosent.files.options import ReadOptions
+from eurosent.files.parquet import parquet_table
 from eurosent.files.table import Table
+from eurosent.files.workbooks import sheet_tables
+from eurosent_core.errors import InputError
 
 T = TypeVar("T")
 OnNote = Callable[[str], object] | None
@@ -60,10 +63,10 @@ def from_tables(
     on_done: Callable[[Disk], object] | None = None,
 ) -> Iterator[T]:
     """`read` every table under a path. One of the wrong kind is an error only if all are."""
-    refusals: list[UnreadableError] = []
+    refusals: list[str] = []  # not the errors, which hold on to all that was read
     any_read = False
     for file in files_under(path):
-        with opened(file) as disk:
+        with opened(file) as disk, _within_memory(disk):
             for member in members(disk):
                 try:
                     for table in tables_in(member, options):
@@ -71,18 +74,29 @@ def from_tables(
                             yield from read(table, disk)
                             any_read = True
                         except UnreadableError as refusal:
-                            refusals.append(refusal)
+                            refusals.append(str(refusal))
                 except UnreadableError as refusal:
-                    refusals.append(refusal)
+                    refusals.append(str(refusal))
             if on_done:
                 on_done(disk)
     if not any_read:
-        raise refusals[0] if refusals else UnreadableError(f"{path}: is empty.")
+        raise UnreadableError(refusals[0] if refusals else f"{path}: is empty.")
     if on_note:
         for each in refusals[:_PASSED_OVER_SHOWN]:
             on_note(f"Passed over {each}")
         if more := len(refusals[_PASSED_OVER_SHOWN:]):
             on_note(f"Passed over {more:,} more files in {path}.")
+
+
+@contextmanager
+def _within_memory(disk: Disk) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise InputError(
+            f"{disk.name}: needs more memory than there is. Split it, or save it as JSON Lines "
+            "or CSV, which are read a block at a time."
+        ) from None
 
 
 def existing(paths: Sequence[Path | str]) -> list[Path]:

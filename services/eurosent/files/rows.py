@@ -8,8 +8,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
+import msgspec
 import xxhash
 
 from eurosent.files.blocks import Broken
@@ -19,9 +20,13 @@ from eurosent_core.records import MAX_TEXT_BYTES, Batch, Deletion, Post, Reject
 Column = Sequence[Any]
 
 _SURELY_FITS = MAX_TEXT_BYTES // 4
-LONGEST_DETAIL = 2048  # of an id, an author or a link
+_LONGEST_DETAIL = 2048  # of an id, an author or a link
 _SPREADSHEET_DIGITS = 15
 _FLOAT = re.compile(r"^(?:\d(?:[.,]\d+)?[eE]\+\d+|\d+\.0+)$", re.MULTILINE)
+Text = Annotated[str, msgspec.Meta(min_length=1, max_length=_SURELY_FITS)]
+Detail = Annotated[str, msgspec.Meta(min_length=1, max_length=_LONGEST_DETAIL)]
+_TEXTS, _DETAILS = list[Text], list[Detail]
+_SHORT_IDS = list[Annotated[str, msgspec.Meta(max_length=_SPREADSHEET_DIGITS)]]
 _STATUS_LINK = re.compile(r"/status(?:es)?/(\d+)")
 
 
@@ -90,20 +95,28 @@ def content_id(time: datetime | None, text: str, author: str | None) -> str:
     return "h" + xxhash.xxh3_64_hexdigest(content.encode())
 
 
-def _texts_are_sound(texts: Column) -> bool:
+def _are(kind: Any, values: Column) -> bool:
     try:
-        return all(map(str.strip, texts)) and max(map(len, texts), default=0) <= _SURELY_FITS
-    except TypeError:
+        msgspec.convert(values, kind)
+    except msgspec.ValidationError:
         return False
+    return True
+
+
+def _are_trim(values: Column) -> bool:
+    return _are(_DETAILS, values) and list(map(str.strip, values)) == values
 
 
 def ids_are_sound(ids: Column) -> bool:
+    """Whether all can be taken as they stand."""
+    if not _are_trim(ids):
+        return False
     joined = "\n".join(ids)
-    return all(ids) and not (("+" in joined or ".0" in joined) and _FLOAT.search(joined))
+    return not (("+" in joined or ("." in joined and ".0" in joined)) and _FLOAT.search(joined))
 
 
 def _texts(texts: Column, faults: dict[int, str]) -> Column:
-    if _texts_are_sound(texts):
+    if _are(_TEXTS, texts) and not any(map(str.isspace, texts)):
         return texts
     for row, text in enumerate(texts):
         if not isinstance(text, str):
@@ -126,25 +139,23 @@ def _times(values: Column, offsets: Column, clock: TimeReader, faults: dict[int,
     return times
 
 
-def _are_short_strings(values: Column) -> bool:
-    return set(map(type, values)) == {str} and max(map(len, values)) <= LONGEST_DETAIL
-
-
 def _details(values: Column) -> Column:
     if not any(values):
         return [None] * len(values)
-    if _are_short_strings(values):
-        return [each.strip() or None for each in values]
+    if _are_trim(values):
+        return values
     return [
-        str(each).strip()[:LONGEST_DETAIL] or None if type(each) in (str, int) else None
+        str(each).strip()[:_LONGEST_DETAIL] or None if type(each) in (str, int) else None
         for each in values
     ]
 
 
 def _ids(values: Column, urls: Column) -> Column:
     """None where a post has no id, or only what a spreadsheet left of one."""
-    if _are_short_strings(values) and ids_are_sound(values):
-        return list(map(str.strip, values))
+    if ids_are_sound(values):
+        return values
+    if set(map(type, values)) == {int}:
+        return list(map(str, values))
     return [_id(value) or _id_in(url) for value, url in zip(values, urls, strict=True)]
 
 
@@ -153,7 +164,7 @@ def _id(value: Any) -> str | None:
         return str(value)
     if isinstance(value, str):
         value = value.strip()
-        if len(value) > LONGEST_DETAIL:
+        if len(value) > _LONGEST_DETAIL:
             return content_id(None, value, None)
         if not _FLOAT.fullmatch(value):
             return value or None
@@ -174,6 +185,8 @@ def _id_in(url: str | None) -> str | None:
 
 def without_rounded(ids: Column) -> Column:
     """Drop long ids if all end in the zeros that a spreadsheet puts after its 15 digits."""
+    if _are(_SHORT_IDS, ids):
+        return ids
     long = (text for text in map(str, ids) if len(text) > _SPREADSHEET_DIGITS)
     first = next(long, None)
     if first is None or not _ends_in_zeros(first) or not all(map(_ends_in_zeros, long)):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from eurosent.files.headers import is_blank, is_row_of_dates
 from eurosent.files.layouts import OWN
-from eurosent.files.limits import UnreadableError
+from eurosent.files.limits import MAX_COLUMNS, MAX_SIDEWAYS_CELLS, UnreadableError
 from eurosent.files.rows import Chunk, Column
 from eurosent.files.table import Table
 from eurosent.files.times import looks_like_time
@@ -18,7 +18,7 @@ def upright(table: Table) -> Table:
     dates = list(filter(looks_like_time, headings))
     keys = list(table.sample)[: list(table.sample).index(dates[0])]
     columns: dict[str, Column] = {"date": dates}
-    for chunk in table.chunks(OWN, keys + dates):
+    for chunk in table.chunks(OWN, dict.fromkeys(keys + dates)):
         for broken in chunk.broken:
             raise UnreadableError(f"{broken.where}: {broken.reason.rstrip('?')}. Correct the file.")
         cells = (chunk.columns.get(name, [""] * chunk.size) for name in keys + dates)
@@ -26,5 +26,10 @@ def upright(table: Table) -> Table:
             name = " ".join(map(str, row[: len(keys)])).strip() or "value"
             if not all(map(is_blank, values := row[len(keys) :])):
                 columns[f"{name} ({len(columns) + 1})" if name in columns else name] = values
+        if len(columns) > MAX_COLUMNS or len(columns) * len(dates) > MAX_SIDEWAYS_CELLS:
+            raise UnreadableError(
+                f"{table.name}: has over {MAX_COLUMNS:,} series or {MAX_SIDEWAYS_CELLS:,} values. "
+                "Save only the rows that are needed."
+            )
     whole = Chunk(len(dates), columns, lambda row: (f"{table.name} under {dates[row]}", b""))
     return replace(table, sample=columns, chunks=lambda *_: iter([whole]), remark="dates across")

@@ -1,15 +1,43 @@
 """What every format looks like once it is open: named columns, read in chunks."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
-from eurosent.files.layouts import Layout, plain_name
-from eurosent.files.limits import UnreadableError
+from eurosent.files.headers import SAMPLE_ROWS
+from eurosent.files.labels import plain_name
+from eurosent.files.layouts import Layout
+from eurosent.files.limits import MAX_COLUMNS, UnreadableError
 from eurosent.files.rows import Chunk, Column
 from eurosent_core.records import Batch
 
 ROWS_PER_CHUNK = 10_000
 _NAMES_SHOWN = 15
+_SAMPLED_CHARS = 1000
+
+
+def check_width(name: str, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise UnreadableError(
+            f"{name}: has over {MAX_COLUMNS:,} columns. Save only those that are needed."
+        )
+
+
+def sampled(cell: Any) -> Any:
+    """The start of a text is enough to tell what its column holds."""
+    return cell[:_SAMPLED_CHARS] if type(cell) is str else cell
+
+
+def sample_of(chunks: Iterable[Chunk], names: Iterable[str]) -> dict[str, list[Any]]:
+    sample: dict[str, list[Any]] = {name: [] for name in names}
+    rows = 0
+    for chunk in chunks:
+        for name, column in chunk.columns.items():
+            sample[name] += map(sampled, column[: SAMPLE_ROWS - rows])
+        if (rows := rows + chunk.size) >= SAMPLE_ROWS:
+            break
+    return sample
 
 
 @dataclass
@@ -45,8 +73,14 @@ class Table:
 
     def named(self, aliases: str) -> list[str]:
         """The columns that go by one of these names, likeliest first."""
-        plain = [(plain_name(name), name) for name in self.sample]
-        return [name for alias in aliases.split() for each, name in plain if each == alias]
+        return [name for alias in aliases.split() for name in self._by_plain_name.get(alias, ())]
+
+    @cached_property
+    def _by_plain_name(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for name in self.sample:
+            names.setdefault(plain_name(name), []).append(name)
+        return names
 
     def listing(self, names: Collection[str] = ()) -> str:
         shown = [repr(name[:120]) for name in names or self.sample]

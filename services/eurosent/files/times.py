@@ -6,10 +6,13 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
-from operator import attrgetter
+from itertools import repeat
 from typing import Any
+
+import msgspec
 
 from eurosent.files.months import MONTHS, in_english
 from eurosent.files.zones import zone_named
@@ -45,8 +48,6 @@ _ZONE_NAME = re.compile(
 )
 CLOCK = re.compile(rf"\s*(?:{_CLOCK}|\d\d?[.h:]\d\d(?:\.\d\d)?)(?: Uhr)?\s*")
 
-_zone_of = attrgetter("tzinfo")
-
 
 class BadTimeError(ValueError):
     """Its text is the reason for a reject."""
@@ -60,7 +61,8 @@ def day_order_votes(values: Sequence[Any]) -> tuple[int, int, str | None]:
         if not _MAY_END_IN_YEAR.search("\n".join(["", *values])):
             return 0, 0, None
     except TypeError:
-        pass
+        if str not in set(map(type, values)):
+            return 0, 0, None
     for value in values:
         if isinstance(value, str) and (match := _YEAR_LAST.match(value)):
             first, second = int(match["first"]), int(match["second"])
@@ -106,10 +108,11 @@ class TimeReader:
         """The fast way, for a column of possible times in one common spelling; otherwise None."""
         try:
             times = self._at_once(values)
-            zones = set(map(_zone_of, times))
+            zones = {each.tzinfo for each in times}
             if zones == {None}:
                 self.assumed_zone = True
-                times = [datetime.combine(each, each.time(), self.zone) for each in times]
+                clocks = map(datetime.time, times)
+                times = list(map(datetime.combine, times, clocks, repeat(self.zone)))
                 zones = {self.zone}
             if None in zones:
                 return None
@@ -124,7 +127,10 @@ class TimeReader:
         if type(first) is int or str(first).isdigit():
             (digits,) = set(map(len, map(str, values)))
             unit = _TICKS_PER_SECOND[digits]
-            return [datetime.fromtimestamp(int(each) / unit, UTC) for each in values]
+            seconds = [int(each) / unit for each in values]
+            return msgspec.convert(seconds, list[datetime], strict=False)
+        with suppress(msgspec.ValidationError):
+            return msgspec.convert(values, list[datetime])
         if _X_TIME.fullmatch(first):
             values = [f"{v[26:]}-{MONTHS[v[4:7]]}-{v[8:19]}{v[20:25]}" for v in values]
         elif self.day_first is not None and _YEAR_LAST.match(first):

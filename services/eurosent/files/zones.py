@@ -48,7 +48,7 @@ def zone_in_heading(heading: str) -> tzinfo | None:
     >>> [str(zone_in_heading(each)) for each in ("Time (CET)", "time_et", "Time", "posted_at")]
     ['Europe/Berlin', 'America/New_York', 'None', 'None']
     """
-    match = _LAST_WORD.search(heading)
+    match = _LAST_WORD.search(heading[-80:])
     if not match:
         return None
     name = match[1] if "/" in match[1] else match[1].upper()

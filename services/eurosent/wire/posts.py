@@ -8,7 +8,6 @@ from typing import TypeVar
 import msgspec
 
 from eurosent.files.lines import JSON_ERRORS, flawless_posts, parse_post_lines
-from eurosent.files.times import EARLIEST, TOO_LATE
 from eurosent.wire.records import (
     MAX_RECORD_BYTES,
     Headers,
@@ -95,23 +94,16 @@ def _read_own(record: Record, kind: str) -> Batch:
     """A program that rewrites our records often copies their headers, which so prove nothing."""
     value = record.value or b""
     reason = f"a record of kind {kind[:40]!r} does not belong in a topic of posts"
+    if kind == "posts":
+        posts = flawless_posts(value, OUTSIDE_SOURCE)
+        return Batch(posts) if posts else _read_plain(record)
     try:
-        if kind == "posts":
-            posts = _POSTS.decode_lines(value)
-            return Batch(posts) if _can_be_counted(posts) else _read_plain(record)
         if kind == "notes":
             notes = _NOTES.decode(value)
             return _read_plain(record) if notes.posts or notes == Batch() else notes
     except JSON_ERRORS as error:
-        if kind == "posts":
-            return _read_plain(record)
         reason = f"a collector's notes are damaged ({error})"
     return Batch(rejects=[fitted(Reject(OUTSIDE_SOURCE, place_of(record), reason, value))])
-
-
-def _can_be_counted(posts: list[Post]) -> bool:
-    times = [post.time for post in posts if post.id and post.time.tzinfo]
-    return 0 < len(times) == len(posts) and EARLIEST <= min(times) <= max(times) < TOO_LATE
 
 
 def _read_outside(records: list[Record]) -> Batch:

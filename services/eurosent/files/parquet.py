@@ -1,0 +1,126 @@
+"""Parquet. A value may be stored once and repeated a billion times, so sizes are checked first."""
+
+from collections.abc import Collection, Iterator
+from datetime import datetime
+from functools import cache, partial
+from typing import Any
+
+import msgspec
+
+from eurosent.files.headers import SAMPLE_ROWS
+from eurosent.files.layouts import Layout, columns_at, raw_bytes
+from eurosent.files.limits import MIB, UnreadableError
+from eurosent.files.members import Member
+from eurosent.files.rows import Chunk, Column
+from eurosent.files.table import ROWS_PER_CHUNK, Table, check_width, sample_of
+
+_CHUNK_BYTES = 64 * MIB
+_BYTES_PER_VALUE = 64  # about what a decoded one takes
+_TICKS_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+_YEARS_1_TO_9999 = -6.2e10, 2.5e11  # in Unix seconds
+
+
+def parquet_table(member: Member) -> Table:
+    import pyarrow
+    import pyarrow.parquet
+
+    def damaged(error: Exception) -> UnreadableError:
+        cause = " ".join(str(error).split()).rstrip(".")[:200]
+        return UnreadableError(
+            f"{member.name}: is a damaged Parquet file ({cause}). Export it again."
+        )
+
+    errors = (pyarrow.ArrowException, OSError, ValueError, OverflowError, LookupError)
+    try:
+        open_file = partial(
+            pyarrow.parquet.ParquetFile, member.seekable(), buffer_size=MIB, pre_buffer=False
+        )
+        file = open_file()
+        leaves = [each.path for each in file.schema]
+        check_width(member.name, len(leaves))
+        names = file.schema_arrow.names
+        groups = list(map(file.metadata.row_group, range(file.metadata.num_row_groups)))
+        member.disk.charge(sum(group.total_byte_size for group in groups), member.disk.size)
+        encoded = open_file(metadata=file.metadata, read_dictionary=list(range(len(leaves))))
+    except errors as error:
+        raise damaged(error) from None
+
+    longest_in = cache(partial(_longest_repeated, encoded))
+
+    def batches(read: list[str], size: int) -> Iterator[Any]:
+        roots, unpacked = set(read), 0
+        parts = [n for n, path in enumerate(leaves) if roots & {path, path.partition(".")[0]}]
+        for number, group in enumerate(groups):
+            values = sum(group.column(part).num_values for part in parts)
+            per_row = -(-values // max(group.num_rows, 1))
+            longest = max((longest_in(number, name) for name in read), default=0)
+            member.disk.check(row_bytes := per_row * (longest + _BYTES_PER_VALUE))
+            rows = max(1, min(size, _CHUNK_BYTES // max(row_bytes, 1)))
+            for batch in file.iter_batches(rows, [number], read, use_threads=False):
+                member.disk.check(unpacked := unpacked + batch.nbytes + len(batch))
+                yield batch
+
+    def chunks(_: Layout | None, wanted: Collection[str], size: int) -> Iterator[Chunk]:
+        known = set(names)
+        roots = {path: path if path in known else path.partition(".")[0] for path in wanted}
+        read = [name for name in dict.fromkeys(roots.values()) if name in known]
+        first = 1
+        try:
+            for batch in batches(read, size):
+                values = dict(zip(batch.schema.names, map(_values, batch.columns), strict=True))
+                columns = {path: values[path] for path in wanted if path in values}
+                for path, root in roots.items():
+                    if path != root and root in values:
+                        columns |= columns_at([{root: each} for each in values[root]], [path])
+                yield Chunk(len(batch), columns, partial(_origin, member.name, first, columns))
+                first += len(batch)
+        except errors as error:
+            raise damaged(error) from None
+
+    paths = dict.fromkeys(names + [path for path in leaves if ".list." not in path])
+    sample = sample_of(chunks(None, paths, SAMPLE_ROWS), paths)
+    return Table(member.name, "Parquet", sample, partial(chunks, size=ROWS_PER_CHUNK))
+
+
+def _longest_repeated(encoded: Any, group: int, column: str) -> int:
+    """The longest text in a row group's dictionaries, which come whole with its first row."""
+    import numpy
+    import pyarrow
+
+    def longest(array: Any) -> int:
+        if isinstance(array, pyarrow.DictionaryArray):
+            ends = numpy.frombuffer(array.dictionary.buffers()[1] or b"", numpy.int32)
+            return int(numpy.diff(ends[: len(array.dictionary) + 1]).max(initial=0))
+        if isinstance(array, pyarrow.StructArray):
+            return max(map(longest, array.flatten()), default=0)
+        return longest(array.values) if hasattr(array, "values") else 0
+
+    first = next(encoded.iter_batches(1, [group], [column], use_threads=False), None)
+    return max(map(longest, first.columns if first else ()), default=0)
+
+
+def _values(array: Any) -> Column:
+    import numpy
+    import pyarrow
+
+    kind = array.type
+    if pyarrow.types.is_timestamp(kind) and kind.tz in (None, "UTC", "+00:00"):
+        # pyarrow takes a hundred times as long to make datetimes.
+        ticks = numpy.frombuffer(array.buffers()[1], numpy.int64, len(array), 8 * array.offset)
+        seconds = (ticks / _TICKS_PER_SECOND[kind.unit]).clip(*_YEARS_1_TO_9999)
+        times: list[Any]
+        if kind.tz:
+            times = msgspec.convert(seconds.tolist(), list[datetime], strict=False)
+        else:
+            times = (seconds * 1e6).round().astype("datetime64[us]").tolist()
+        if array.null_count:
+            present = array.view(pyarrow.int64()).to_pylist()
+            times = [None if a is None else b for a, b in zip(present, times, strict=True)]
+        return times
+    if pyarrow.types.is_binary(kind):
+        array = array.view(pyarrow.string())
+    return list(array.to_pylist())
+
+
+def _origin(name: str, first: int, columns: dict[str, Column], row: int) -> tuple[str, bytes]:
+    return f"{name} row {first + row}", raw_bytes({key: columns[key][row] for key in columns})
