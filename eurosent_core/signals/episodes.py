@@ -28,6 +28,7 @@ REST = 6 * HOUR  # no surge this soon after an alert, and no shift this soon aft
 # A little under a day, so that a story that returns each morning is not told later each day.
 SAME_NEWS = 22 * HOUR
 OUTSTANDING = 1.8  # the score that a surge needs within that time
+WITH_A_SURGE = 0.5  # the score that a shift needs on a topic that has just surged
 RECOVERED = 6.0  # log likelihood ratio for "back to normal" against "still shifted"
 CALM = 1.3  # a surge is over below this multiple of the usual volume
 HOURS_WINDOW = 3  # the two-hour tone window
@@ -65,6 +66,17 @@ def find(
                 surges.look(topic, topics[ALL], limits, caution, shared.young > 0, ongoing, found)
                 if found.score > score:
                     found.topic = slot
+
+
+@kernel
+def prefer_shift(shared: Record, limits: Record, topic: Record, moods: int, found: Record) -> None:
+    """Tell a surge that is moving its topic's tone as that shift, which would else alert next.
+
+    It is one look, in place of an alert that was due anyway, so less evidence will do.
+    """
+    single = found.topic != ALL
+    found.score = WITH_A_SURGE + 1.5 * budget.newsiness(shared)
+    shifts.look(topic, limits, int(single), budget.tone_caution(shared, single), moods, found)
 
 
 @kernel

@@ -102,6 +102,8 @@ def _shift(episode: Record, _: Record, subject: str) -> Change:
         f"{CLASSES[episode['measure']]} stories {'rose' if episode['sign'] > 0 else 'fell'} "
         f"from {episode['before']:.0%} to {episode['after']:.0%} {_lately(episode, start)}"
     )
+    if episode["score"] <= 1:  # see `episodes.prefer_shift`
+        words += ", amid a surge in stories"
     return Change(start * BUCKET_S, "positive" if better else "negative", words)
 
 

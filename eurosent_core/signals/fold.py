@@ -91,6 +91,8 @@ def fold(
             _absorb(topics, slots, moods, now)
             found = slots[MAX_EPISODES]
             episodes.find(shared, limits, topics, now, moods, ongoing, found)
+            if found.kind == SURGE:
+                episodes.prefer_shift(shared, limits, topics[found.topic], moods, found)
             if found.kind != FREE and episodes.begin(shared, topics, cells, slots, now, moods != 0):
                 budget.spend(shared, limits, found.kind)
                 news = True

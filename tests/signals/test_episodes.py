@@ -114,3 +114,25 @@ def test_a_stream_full_of_events_is_rationed():
     boost = 1 + sum(during(1095, d, d + 0.1, size) for d, size in zip(days, sizes, strict=True))
     alerts = watch(simulate(World(200, topics=1, burst=0.1), 1095, boost=boost))
     assert 6 <= len([alert for alert in alerts if alert.time > at(365)]) / 2 <= 1.7 * 12
+
+
+def test_a_surge_that_moves_the_tone_is_one_alert_that_tells_of_both():
+    found = []
+    for day in np.arange(21.3, 25, 0.5):
+        calm, small = simulate(World(3_000, topics=3), 27), World(300, topics=1, burst=0.1)
+        shock = {"boost": during(27, day, 27, 6.0, 1.0), "shift": during(27, day, 27, 0.4)}
+        found.append(watch(with_topic(calm, small, 27, "it", **shock), STRICT))
+
+    assert [kinds(alerts) for alerts in found] == [[("tone", "negative")]] * len(found)
+    assert any("amid a surge in stories" in alert.summary for (alert,) in found)
+
+
+def test_a_surge_of_the_usual_tone_is_seldom_told_as_a_shift():
+    boost = during(17, 15.4, 16, 8.0, 1.0)
+    streams = (
+        simulate(World.drawn(1_500, seed), 17, seed, boost=boost) for seed in range(200, 240)
+    )
+    summaries = [alert.summary for counts in streams for alert in watch(counts)]
+
+    assert sum("surged" in summary for summary in summaries) >= 30
+    assert sum("amid a surge" in summary for summary in summaries) <= 2
