@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+from functools import cache
 
 import yaml
 
@@ -22,7 +23,7 @@ def resolve(env_file=os.devnull, **variables):
     env = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
     arguments = ["--env-file", env_file, "-f", ROOT / "docker-compose.yml"]
     done = subprocess.run(
-        [*_compose(), *arguments, "config", "--format", "json"],
+        [*compose(), *arguments, "config", "--format", "json"],
         env=env | variables,
         capture_output=True,
         text=True,
@@ -36,7 +37,8 @@ def resolve(env_file=os.devnull, **variables):
     return services
 
 
-def _compose():
+@cache
+def compose():
     fetched = str(ROOT / ".tools" / "compose" / "bin" / "docker-compose")
     for command in (["docker", "compose"], [fetched]):
         if shutil.which(command[0]):
