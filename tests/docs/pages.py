@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -51,8 +52,8 @@ def links(page):
 
 
 def anchors(page):
-    tokens, found = _tokens(page), []
-    for opening, heading in zip(tokens, tokens[1:], strict=False):
+    found = []
+    for opening, heading in pairwise(_tokens(page)):
         if opening.type == "heading_open":
             text = "".join(part.content for part in heading.children)
             found.append(re.sub(r"[^\w\- ]", "", text.lower()).replace(" ", "-"))

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from functools import cache
 from importlib.util import find_spec
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 from typer.main import get_command
@@ -79,14 +79,13 @@ def check_module(words):
     assert found, f"there is no module {words[2]}"
     if flags := flags_in(words[3:]):
         # Read and not asked for its --help, since a benchmark with no flags would start.
-        source = Path(
-            ((found.parent == found.name and find_spec(f"{found.name}.__main__")) or found).origin
-        )
+        is_package = found.parent == found.name
+        source = Path((find_spec(f"{found.name}.__main__") if is_package else found).origin)
         assert flags <= set(re.findall(r'"(--?[\w-]+)"', source.read_text()))
 
 
 def check_rewind(words):
-    given, ours = dict(zip(words, words[1:], strict=False)), names(load_settings())
+    given, ours = dict(pairwise(words)), names(load_settings())
     assert (given["--group"], given["--topic"]) == (ours.aggregator, ours.scored)
 
 

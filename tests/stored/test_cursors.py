@@ -34,12 +34,17 @@ def known(collected):
     return msgspec.convert(collected["posts"], list[Post])
 
 
+def hurry(clock):
+    """X is searched only once its index has had time to catch up."""
+    clock.ahead += 0.2
+
+
 def resume(name, cursor, **settings):
     clock = HastyClock(RESTART)
     source = one_source(name, clock, **settings)
     cursors = {source.name: msgspec.json.encode(cursor)} if cursor else {}
     with Collecting(source, cursors=cursors, clock=clock) as run:
-        run.until(lambda: run.got.posts)
+        run.until(lambda: run.got.posts or hurry(clock))
         beat = run.until_covered(cursor["complete_to"] + 1 if cursor else 1)
     assert not cursor or beat.since == cursor["since"], "its cover is broken"
     return run.ids, msgspec.json.decode(run.cursors[source.name])

@@ -1,9 +1,12 @@
+from importlib.metadata import version
+
 import pytest
 
 from eurosent_core import Classifier
+from eurosent_core.errors import InputError
 from eurosent_core.model.file import load_model, save_model
 from tests.stored.samples import SAMPLES, read, readings
-from tests.support import eurosent
+from tests.support import ROOT, eurosent
 
 MODELS = [path for sample in SAMPLES for path in sorted(sample.glob("*.model"))]
 
@@ -14,7 +17,19 @@ def test_a_model_reads_posts_as_it_did(path):
     expected = written["models"][path.stem]
     expected["scores"] = pytest.approx(expected["scores"], abs=1e-5)
 
-    assert readings(Classifier.load(path), written["texts"]) == expected
+    try:
+        classifier = Classifier.load(path)
+    except InputError as refusal:
+        # Under the pinned scikit-learn every model must load; under another, say which to install.
+        pins = (ROOT / "constraints.txt").read_text().splitlines()
+        if f"scikit-learn=={version('scikit-learn')}" in pins:
+            raise
+        made_with = read(path.with_name("formats.json"))["libraries"]["scikit-learn"]
+        if f"Install scikit-learn {made_with}" not in str(refusal):
+            raise
+        pytest.xfail(f"scikit-learn {version('scikit-learn')} cannot load it")
+
+    assert readings(classifier, written["texts"]) == expected
 
 
 def test_a_model_saved_again_keeps_the_id_that_its_counts_name(sample, tmp_path):
