@@ -57,19 +57,26 @@ class Service:
         counter = Counter(f"eurosent_{name}", meaning, ["service"], registry=self.registry)
         return counter.labels(self.name)
 
+    def problem(self) -> str | None:
+        return " ".join(dict.fromkeys(self.troubles.values())) or None
+
     def started(self) -> None:
         self.troubles.pop("start", None)
         log.info(f"The {self.name} is running.")
 
     def fail(self, task: str, sentence: str) -> None:
         self.troubles[task] = sentence
-        if time.monotonic() - self._logged_at.get(task, -REMINDER_S) >= REMINDER_S:
+        # A fault that stops several tasks is told by the one that met it first.
+        first = next(name for name, trouble in self.troubles.items() if trouble == sentence)
+        if (
+            task == first
+            and time.monotonic() - self._logged_at.get(task, -REMINDER_S) >= REMINDER_S
+        ):
             self._logged_at[task] = time.monotonic()
             log.warning(f"{sentence} Still trying.", task=task)
 
     def recover(self, task: str) -> None:
-        if self.troubles.pop(task, None):
-            self._logged_at.pop(task, None)
+        if self.troubles.pop(task, None) and self._logged_at.pop(task, None):
             log.info("It works again.", task=task)
 
     async def pause(self, seconds: float) -> None:

@@ -119,6 +119,8 @@ def test_it_outlasts_a_redis_that_is_full_or_restarts(tmp_path, stream):
             told()
             server.start()
 
+    assert run.log.read_text().count("out of memory") == 1
+
 
 def test_a_damaged_database_is_named_and_a_backup_brings_back_every_post(tmp_path, stream):
     def command(*arguments):

@@ -1,14 +1,18 @@
+import shutil
 import sqlite3
 from contextlib import closing
 
 import pytest
 
-from eurosent.store import Store, StoreError
+from eurosent.store import Retention, Store, StoreError
+from eurosent.store.copies import back_up, restore
 from eurosent.store.redis import RedisBackend
 from eurosent.store.sqlite import SqliteBackend
 from eurosent_core.errors import InputError
-from eurosent_core.records import Deletion
+from eurosent_core.records import Deletion, Reject
+from eurosent_core.signals.counts import DAY_S
 from tests.store.made import NOW, Made, scored
+from tests.store.test_watching import CALM_AGAIN, SHIFT, run_live
 from tests.support import free_port
 
 
@@ -78,3 +82,81 @@ def test_a_damaged_record_names_the_remedy(store):
 
     with pytest.raises(StoreError, match="Restore it from a backup"):
         store.commit([scored(Made("a"))], NOW)
+
+
+@pytest.mark.parametrize(
+    "table", ["documents", "names", "buckets", "examples", "texts", "stories", "alerts", "quoted"]
+)
+def test_damaged_values_in_a_sound_file_name_the_remedy(tmp_path, table):
+    with Store(SqliteBackend(tmp_path / "db")) as store:
+        run_live(store, SHIFT - DAY_S, CALM_AGAIN)
+        with closing(sqlite3.connect(tmp_path / "db")) as db, db:
+            only = " WHERE name = 'watcher'" * (table == "documents")
+            db.execute(f"UPDATE {table} SET value = substr(value, 1, length(value) - 3){only}")
+
+        def use():
+            store.alerts()
+            store.examples(SHIFT, CALM_AGAIN)
+            store.counts()
+            store.commit([scored(Made("copy", SHIFT, f"text {SHIFT}"))], NOW)
+            run_live(store, CALM_AGAIN, CALM_AGAIN + 1)
+
+        with pytest.raises(StoreError, match=r"damaged.*Restore it"):
+            use()
+
+
+def test_a_flood_of_rejects_is_counted_and_only_the_latest_are_kept(connect):
+    store = connect(retention=Retention(most_rejects=5))
+    rejects = [Reject("test", str(n), "no text", b"{}") for n in range(20)]
+    for part in rejects[:3], rejects[3:7], rejects[7:]:
+        store.commit([scored(rejects=part)], NOW)
+
+    assert (store.totals().rejected, list(store.rejects())) == (20, rejects[-5:])
+
+
+def test_a_backup_holds_what_is_still_in_the_log_and_a_restore_leaves_no_log_behind(tmp_path):
+    live, copy, crashed = tmp_path / "live", tmp_path / "copy", tmp_path / "crashed"
+    with Store(SqliteBackend(live)) as store:
+        store.commit([scored(Made("a"))], NOW)
+        back_up(live, copy)
+        store.commit([scored(Made("b"))], NOW)
+        for part in "", "-wal":
+            shutil.copy(f"{live}{part}", f"{crashed}{part}")
+
+    aside = restore(copy, crashed)
+    with Store(SqliteBackend(crashed)) as new, Store(SqliteBackend(aside / "crashed")) as old:
+        assert (new.totals().counted, old.totals().counted) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "words"),
+    [
+        ("db", "db", "the database itself"),
+        ("db", ".", "Name a file"),
+        ("db", "absent/copy", "a folder that exists"),
+        ("absent", "copy", "no database at"),
+        ("empty", "copy", "not a eurosent database"),
+        ("copy", "db", "damaged, or is no database"),
+    ],
+)
+def test_a_copy_that_cannot_be_right_replaces_nothing(tmp_path, source, target, words):
+    SqliteBackend(tmp_path / "db").close()
+    (tmp_path / "empty").touch()
+    (tmp_path / "copy").write_text("an earlier file" * 100)
+    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
+
+    with pytest.raises(InputError, match=words):
+        back_up(tmp_path / source, tmp_path / target)
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+def test_a_tick_does_not_write_a_large_cursor_again(tmp_path):
+    # Thirteen feeds' marks, every two seconds, would be gigabytes a day.
+    cursors, log = {"feeds": bytes(range(256)) * 256}, tmp_path / "db-wal"
+    with Store(SqliteBackend(tmp_path / "db")) as store:
+        store.commit([scored()], NOW, cursors)
+        before = log.stat().st_size
+        for tick in range(1, 11):
+            store.commit([scored()], NOW + 2 * tick, cursors | {"a": b"%d" % (NOW + tick)})
+
+        assert log.stat().st_size - before < 3 * len(cursors["feeds"])

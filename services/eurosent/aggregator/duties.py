@@ -1,14 +1,14 @@
 """What goes on beside committing, in the embedded runner and in each aggregator alike."""
 
 import asyncio
-from collections.abc import Callable
 
 import structlog
 from prometheus_client import CollectorRegistry
 
 from eurosent.aggregator.delivery.loop import deliver_alerts
 from eurosent.aggregator.metrics import StoreCollector
-from eurosent.clock import Clock, pause
+from eurosent.clock import Clock
+from eurosent.service import Service
 from eurosent.settings import Settings
 from eurosent.store import Store, StoreError
 from eurosent.store.watch import EVERY_SOURCE
@@ -30,16 +30,14 @@ async def run_duties(
     store: Store,
     settings: Settings,
     clock: Clock,
-    stop: asyncio.Event,
+    service: Service,
     *,
     registry: CollectorRegistry,
     classifier: Classifier,
     notice: str = "",
-    healthy: Callable[[], str | None] | None = None,
 ) -> None:
-    """Watch closed buckets, send alerts, and serve the dashboard and /metrics, until `stop`."""
+    """Watch closed buckets, send alerts, and serve the dashboard and /metrics, until stopped."""
     registry.register(StoreCollector(store, clock))
-    watching = Watching(store, settings, clock)
     async with serve(
         store,
         settings,
@@ -47,10 +45,13 @@ async def run_duties(
         registry=registry,
         classifier=classifier,
         notice=notice,
-        healthy=lambda: (healthy and healthy()) or watching.trouble,
+        healthy=service.problem,
     ) as url:
         log.info(f"the dashboard is at {url}")
-        await asyncio.gather(watching.run(stop), deliver_alerts(store, settings, clock, stop))
+        await asyncio.gather(
+            Watching(store, settings, clock).run(service),
+            deliver_alerts(store, settings, clock, service.stop),
+        )
 
 
 class Watching:
@@ -61,22 +62,23 @@ class Watching:
         self._store, self._settings, self._clock = store, settings, clock
         self._knows_selections = False
 
-    async def run(self, stop: asyncio.Event) -> None:
+    async def run(self, service: Service) -> None:
         # On a first run this takes seconds, for which the store should not be held locked.
         await asyncio.to_thread(compile_watcher)
-        while not stop.is_set():
+        while not service.stop.is_set():
             await asyncio.to_thread(self.step)
-            await pause(stop, WATCH_EVERY_S)
+            if self.trouble:
+                service.fail("watch", self.trouble)
+            else:
+                service.recover("watch")
+            await service.pause(WATCH_EVERY_S)
 
     def step(self) -> None:
         try:
             self._watch()
-            trouble = self._clock_fault()
+            self.trouble = self._clock_fault()
         except StoreError as error:
-            trouble = str(error)
-        if trouble and trouble != self.trouble:
-            log.error(f"No alert can be raised. {trouble}")
-        self.trouble = trouble
+            self.trouble = str(error)
 
     def _watch(self) -> None:
         if not self._knows_selections:
@@ -97,8 +99,9 @@ class Watching:
         if watched_to - self._clock.now() < FURTHEST_AHEAD_S:
             return None
         return (
-            f"The store has been watched up to {iso_time(watched_to)}, so the clock is wrong or "
-            "has been. Set it; if it is right, restore the store from a backup or start a new one."
+            f"No alert can be raised before {iso_time(watched_to)}, up to which the store has been "
+            "watched: the clock is wrong or has been. Set it; if it is right, restore the store "
+            "from a backup or start a new one."
         )
 
 

@@ -41,10 +41,9 @@ async def run_aggregator(
             store,
             settings,
             clock,
-            service.stop,
+            service,
             registry=service.registry,
             classifier=classifier,
-            healthy=lambda: " ".join(dict.fromkeys(service.troubles.copy().values())) or None,
         ),
     )
 

@@ -41,9 +41,8 @@ class Embedded:
 
     async def _run(self, sources: Sequence[Source], notice: str) -> None:
         service, store, clock = self._service, self._store, self._clock
-        cursors = await service.insist(
-            "store", lambda: asyncio.to_thread(store.cursors), StoreError, writes=False
-        )
+        cursors = store.cursors()
+        service.started()
         # The service's own series are about Kafka, which is not in use.
         ProcessCollector(registry=(registry := CollectorRegistry()))
         await asyncio.gather(
@@ -51,11 +50,10 @@ class Embedded:
                 store,
                 self._settings,
                 clock,
-                service.stop,
+                service,
                 registry=registry,
                 classifier=self._classifier,
                 notice=notice,
-                healthy=lambda: service.troubles.get("store"),
             ),
             collect(sources, cursors, self._deliver, clock, name="live", stop=service.stop),
         )

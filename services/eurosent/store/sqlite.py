@@ -155,4 +155,9 @@ class _Transaction:
         return None if row is None else bytes(row[0])
 
     def save(self, name: str, value: bytes) -> None:
-        self._db.execute("INSERT OR REPLACE INTO documents VALUES (?, ?)", [name, value])
+        # An update of the same length writes only the pages that differ; a replacement writes all.
+        self._db.execute(
+            "INSERT INTO documents VALUES (?, ?) "
+            "ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+            [name, value],
+        )
