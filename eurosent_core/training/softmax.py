@@ -1,9 +1,9 @@
 """Multinomial logistic regression that can start from, and stay near, an earlier model."""
 
 import numpy as np
+from scipy.linalg import helmert
 from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
-from scipy.special import log_softmax
 
 from eurosent_core.text.arrays import Floats, Ints
 
@@ -16,19 +16,38 @@ def fit_softmax(
     Each column's weights have a normal prior with the standard deviation in `spreads`.
     """
     scaled = csr_matrix(matrix.multiply(spreads[None, :]))
-    shape, rows = (matrix.shape[1], offsets.shape[1]), np.arange(len(targets))
+    # The optimiser's time goes by its number of unknowns. Proportional columns need only one
+    # between them, and a column's weights sum to zero, so the classes need one fewer.
+    merger, contrasts = _merger(scaled), helmert(offsets.shape[1])
+    merged = scaled @ merger
+    shape, rows = (merged.shape[1], len(contrasts)), np.arange(len(targets))
     # Frequent columns curve the loss far more than rare ones. Evening that out leaves the
     # optimum where it is and saves most of the iterations.
-    step = 1 / np.sqrt(1 + 0.05 * (scaled.power(2).T @ row_weights))[:, None]
+    step = 1 / np.sqrt(1 + 0.05 * (merged.power(2).T @ row_weights))[:, None]
+    by_column = merged.T
 
     def loss(flat: Floats) -> tuple[float, Floats]:
         weights = flat.reshape(shape) * step
-        logs = log_softmax(scaled @ weights + offsets, axis=1)
+        logs = contrasts.T @ (merged @ weights).T + offsets.T  # [class, row] sums faster
+        logs -= logs.max(axis=0)
+        logs -= np.log(np.exp(logs).sum(axis=0))
         errors = np.exp(logs)
-        errors[rows, targets] -= 1
-        gradient = (scaled.T @ (errors * row_weights[:, None]) + weights) * step
-        return (weights**2).sum() / 2 - row_weights @ logs[rows, targets], gradient.ravel()
+        errors[targets, rows] -= 1
+        gradient = (by_column @ (contrasts @ (errors * row_weights)).T + weights) * step
+        return (weights**2).sum() / 2 - row_weights @ logs[targets, rows], gradient.ravel()
 
     options = {"maxiter": 200, "ftol": 1e-6, "maxcor": 6}
     found = minimize(loss, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options=options)
-    return np.asarray(found.x.reshape(shape) * step * spreads[:, None])
+    return np.asarray(merger @ (found.x.reshape(shape) * step) @ contrasts * spreads[:, None])
+
+
+def _merger(matrix: csr_matrix) -> csr_matrix:
+    """[column, group], with orthonormal columns. A group is of columns that point the same way,
+    such as all the terms of one post alone; the optimum shares its weight out by their lengths.
+    """
+    lengths = np.sqrt(np.maximum(matrix.power(2).T @ np.ones(matrix.shape[0]), 1e-300))
+    probes = np.random.default_rng(0).normal(size=(matrix.shape[0], 2))
+    bearings = (matrix.T @ probes / lengths[:, None]).round(9)
+    _, groups = np.unique(bearings.view(np.complex128).ravel(), return_inverse=True)
+    shares = lengths / np.sqrt(np.bincount(groups, lengths**2))[groups]
+    return csr_matrix((shares, groups, np.arange(len(groups) + 1)))
