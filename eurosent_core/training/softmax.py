@@ -4,8 +4,12 @@ import numpy as np
 from scipy.linalg import helmert
 from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
+from scipy.special import log_softmax
 
 from eurosent_core.text.arrays import Floats, Ints
+
+# The mean size of the last step, in standard deviations of the prior.
+_SETTLED = 3e-4
 
 
 def fit_softmax(
@@ -25,19 +29,33 @@ def fit_softmax(
     # optimum where it is and saves most of the iterations.
     step = 1 / np.sqrt(1 + 0.05 * (merged.power(2).T @ row_weights))[:, None]
     by_column = merged.T
+    truth = np.arange(offsets.shape[1])[:, None] == targets
+    seen, shares = np.empty(0), np.empty(0)
+
+    def logits(weights: Floats) -> Floats:
+        return np.asarray(contrasts.T @ (merged @ weights).T)  # [class, row] sums faster
+
+    def gradient(weights: Floats, errors: Floats) -> Floats:
+        return np.ravel((by_column @ (contrasts @ (errors * row_weights)).T + weights) * step)
 
     def loss(flat: Floats) -> tuple[float, Floats]:
+        nonlocal seen, shares
         weights = flat.reshape(shape) * step
-        logs = contrasts.T @ (merged @ weights).T + offsets.T  # [class, row] sums faster
-        logs -= logs.max(axis=0)
-        logs -= np.log(np.exp(logs).sum(axis=0))
-        errors = np.exp(logs)
-        errors[targets, rows] -= 1
-        gradient = (by_column @ (contrasts @ (errors * row_weights)).T + weights) * step
-        return (weights**2).sum() / 2 - row_weights @ logs[targets, rows], gradient.ravel()
+        logs = log_softmax(logits(weights) + offsets.T, axis=0)
+        seen, shares = flat.copy(), np.exp(logs)
+        misfit = (weights**2).sum() / 2 - row_weights @ logs[targets, rows]
+        return misfit, gradient(weights, shares - truth)
 
-    options = {"maxiter": 200, "ftol": 1e-6, "maxcor": 6}
-    found = minimize(loss, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options=options)
+    def curvature(flat: Floats, direction: Floats) -> Floats:
+        if not np.array_equal(flat, seen):
+            loss(flat)
+        weights = direction.reshape(shape) * step
+        moves = shares * logits(weights)
+        return gradient(weights, moves - shares * moves.sum(axis=0))
+
+    options = {"maxiter": 50, "xtol": _SETTLED}
+    start = np.zeros(shape).ravel()
+    found = minimize(loss, start, method="Newton-CG", jac=True, hessp=curvature, options=options)
     return np.asarray(merger @ (found.x.reshape(shape) * step) @ contrasts * spreads[:, None])
 
 
