@@ -17,7 +17,7 @@ from eurosent.wire.records import FORMAT, headers_for
 from eurosent.wire.rejects import list_rejects, pack_reject, resend
 from eurosent.wire.scored import read_scored
 from eurosent.wire.sender import Sender
-from eurosent_core.records import Batch, Pulse
+from eurosent_core.records import Batch, Pulse, Reject
 from eurosent_core.signals.scored import KEY
 from tests.cluster.harness import Cluster, write_posts
 from tests.cluster.servers import Kafka, Redis
@@ -191,6 +191,18 @@ def test_a_reject_that_is_sent_again_and_refused_again_is_listed_again(cluster):
         assert not list(list_rejects(cluster.settings))
         sender.send([refusal])
     assert [each.id for each in list_rejects(cluster.settings)] == [listed.id]
+
+
+def test_many_rejects_are_sent_again_and_only_the_unreadable_stay(cluster):
+    posts = [post(str(number)) for number in range(1201)]
+    rejects = [reject_post(each, "scoring failed") for each in posts]
+    rejects.insert(600, Reject("desk", "line 9", "not JSON", b"{"))
+    with Sender(cluster.settings) as sender:
+        sender.send(pack_reject(cluster.names.rejects, each) for each in rejects)
+    faults = dict(resend(cluster.settings, list_rejects(cluster.settings), 0))
+    assert (len(faults), sum(map(bool, faults.values()))) == (1202, 1)
+    assert [each.reject.raw for each in list_rejects(cluster.settings)] == [b"{"]
+    assert sorted(archived(cluster), key=lambda each: int(each.id)) == posts
 
 
 def test_a_stray_record_of_another_kind_does_not_stop_a_replay(cluster):

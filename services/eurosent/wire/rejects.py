@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from eurosent.settings import Settings
 from eurosent.wire.archive import read_to_end
-from eurosent.wire.posts import read_plain
+from eurosent.wire.posts import PACKED_BYTES, POSTS_A_RECORD, read_plain
 from eurosent.wire.records import Outgoing, header, headers_for, kind_of
 from eurosent.wire.sender import Sender
 from eurosent.wire.topics import names
-from eurosent_core.records import Reject
+from eurosent_core.records import Batch, Reject
 from eurosent_core.signals.scored import stable_id
 
 _FIELDS = ("source", "where", "reason")
@@ -58,11 +58,29 @@ def resend(settings: Settings, chosen: Iterable[Listed], now: float) -> Iterator
     """
     topic = names(settings).rejects
     with Sender(settings) as sender:
-        for id, _, reject in chosen:
-            batch = read_plain(reject.raw, reject.source, reject.where)
-            if batch.rejects or not batch.posts:
-                yield id, batch.rejects[0].reason if batch.rejects else "it holds no post"
-                continue
-            sender.send_batch(batch, now)
-            sender.send([Outgoing(topic, 0, b"", headers_for("resent"), id.encode())])
-            yield id, ""
+        for run in _runs(chosen):
+            mended, ids = Batch(), []
+            for id, _, reject in run:
+                batch = read_plain(reject.raw, reject.source, reject.where)
+                if batch.rejects or not batch.posts:
+                    yield id, batch.rejects[0].reason if batch.rejects else "it holds no post"
+                else:
+                    mended.extend(batch)
+                    ids.append(id)
+            if ids:
+                # The marks go last: dying before them leaves the rejects listed.
+                sender.send_batch(mended, now)
+                sender.send(Outgoing(topic, 0, b"", headers_for("resent"), i.encode()) for i in ids)
+                yield from ((id, "") for id in ids)
+
+
+def _runs(chosen: Iterable[Listed]) -> Iterator[list[Listed]]:
+    """Each send waits for the broker's disk, so many share one."""
+    run, size = [], 0
+    for listed in chosen:
+        run.append(listed)
+        size += len(listed.reject.raw)
+        if len(run) == POSTS_A_RECORD or size >= PACKED_BYTES:
+            yield run
+            run, size = [], 0
+    yield run
