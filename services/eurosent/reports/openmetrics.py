@@ -67,15 +67,18 @@ def write_openmetrics(
         "tone": _tones(counts, ticks, step),
         "alert_active": _active(alerts, ticks, step_s),
     }
-    written = 0
+    # Spelling numbers is most of the work, so each time, and each value of a series, is done once.
+    written, tails = 0, np.array([f" {tick}\n" for tick in ticks.tolist()], object)
     with target.open("w", encoding="utf-8", newline="\n") as file:
         for name, family in families.items():
             file.write(f"# TYPE eurosent_{name} gauge\n")
             for labels, times, values in family:
                 pairs = ",".join(f'{key}="{_escaped(text)}"' for key, text in labels.items())
                 series = f"eurosent_{name}{{{pairs}}}"
-                samples = zip(values.tolist(), times.tolist(), strict=True)
-                file.write("".join([f"{series} {value} {time}\n" for value, time in samples]))
+                distinct, places = np.unique(values, return_inverse=True)
+                heads = np.array([f"{series} {value}" for value in distinct.tolist()], object)
+                parts = np.column_stack([heads[places], tails[ticks.searchsorted(times)]])
+                file.write("".join(parts.ravel().tolist()))
                 written += len(times)
         file.write("# EOF\n")
     return (
@@ -94,23 +97,25 @@ def _read(folder: Path) -> tuple[dict[str, tuple[Ints, Ints]], list[_Alert]]:
         raise InputError(
             f"{folder} lacks counts.csv or alerts.jsonl. Give the --out folder of a replay."
         )
-    types = {"time": pa.timestamp("s", "UTC"), "topic": pa.string()}
+    types = {"time": pa.timestamp("s", "UTC"), "topic": pa.dictionary(pa.int32(), pa.string())}
     types |= dict.fromkeys(COLUMNS, pa.int64())
     try:
         options = csv.ConvertOptions(column_types=types, include_columns=[*types], null_values=[])
-        table = csv.read_csv(folder / "counts.csv", convert_options=options).sort_by("time")
+        table = csv.read_csv(folder / "counts.csv", convert_options=options)
         alerts = msgspec.json.Decoder(_Alert).decode_lines((folder / "alerts.jsonl").read_bytes())
     except (pa.ArrowException, msgspec.DecodeError) as error:
         raise InputError(f"{folder} is not as a replay wrote it ({error}). Replay again.") from None
     if not len(table):
         raise InputError(f"{folder}: the replay counted nothing, so there is nothing to load.")
-    topics = table["topic"].combine_chunks().dictionary_encode()
-    times = table["time"].cast(pa.int64()).to_numpy()
-    values = np.column_stack([table[column].to_numpy() for column in COLUMNS])
-    counts = {}
+    # By DLPack, because pyarrow's own way to numpy loads pandas, which doubles the time.
+    table = table.unify_dictionaries()
+    times, topics, *columns = (column.combine_chunks() for column in table.columns)
+    seconds, codes = np.from_dlpack(times.view(pa.int64())), np.from_dlpack(topics.indices)
+    values = np.column_stack(list(map(np.from_dlpack, columns)))
+    order, counts = np.argsort(seconds, kind="stable"), {}
     for code, topic in enumerate(topics.dictionary.to_pylist()):
-        rows = topics.indices.to_numpy() == code
-        counts[topic] = times[rows], np.pad(values[rows].cumsum(axis=0), ((1, 0), (0, 0)))
+        rows = order[codes[order] == code]
+        counts[topic] = seconds[rows], np.pad(values[rows].cumsum(axis=0), ((1, 0), (0, 0)))
     return dict(sorted(counts.items())), alerts
 
 
