@@ -1,7 +1,6 @@
 """What every study does first and last: read the posts, show progress, hand over findings."""
 
 import gc
-import importlib
 import math
 import sys
 import time
@@ -9,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from eurosent.cli.commands.lab.options import Design, Run, sample_sizes
 from eurosent.files.options import ReadOptions
@@ -32,22 +31,10 @@ def importing() -> Iterator[None]:
     """Imports make a million lasting objects, and collecting among them only loses time."""
     gc.disable()
     try:
-        _import_scikit_learn()
         yield
     finally:
         gc.freeze()
         gc.enable()
-
-
-def _import_scikit_learn() -> None:
-    """Without its optional pandas and rich, which take as long to load as a small study runs."""
-    hidden: dict[str, Any] = {name: None for name in ("pandas", "rich") if name not in sys.modules}
-    sys.modules.update(hidden)
-    try:
-        importlib.import_module("sklearn.svm")
-    finally:
-        for name in hidden:
-            del sys.modules[name]
 
 
 class Progress:
