@@ -129,7 +129,7 @@ def processor_rows(folder, kafka):
     def started(peer=None, form=unpacked):
         return Worker(folder, kafka, None, "processor", form(inputs.ordinary(600, 1)), peer)
 
-    small, large = inputs.ordinary(scaled(40_000), 2), inputs.ordinary(scaled(400_000))
+    small, large = inputs.ordinary(scaled(40_000), 2), inputs.ordinary(scaled(300_000))
     with started() as ours:
         with started("quix_packed", packed) as quix:
             for texts in small, large:
@@ -179,7 +179,7 @@ def command_seconds(cluster, *arguments):
 
 
 def collector_rows(folder, kafka):
-    for count in scaled(1000), scaled(500_000):
+    for count in scaled(1000), scaled(300_000):
         file = inputs.write_posts(folder / "posts.jsonl", inputs.as_posts(inputs.ordinary(count)))
         cluster = Cluster(folder, kafka, kafka_partitions=PARTITIONS)
         ours = command_seconds(cluster, "collector", file)

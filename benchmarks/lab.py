@@ -27,7 +27,7 @@ from eurosent_core import Classifier
 from eurosent_core.lab import splits, studies
 from eurosent_core.lab.corpus import Corpus
 from eurosent_core.lab.fit import fit_model
-from eurosent_core.lab.recipes import BUILT_IN, as_table
+from eurosent_core.lab.recipes import BUILT_IN, as_table, load_recipe
 from eurosent_core.text.rules import STOP_WORDS
 
 THREE = KNN, SVM, BAYES = [BUILT_IN[f"thesis-{name}"] for name in ("knn", "svm", "nb")]
@@ -77,7 +77,7 @@ def study_rows(folder, command, size, flags, recipes, repeats):
 
 
 def map_rows(folder):
-    for size in 1000, max(scaled(50_000), 1000):
+    for size in 1000, max(scaled(30_000), 1000):
         file = inputs.write_posts(folder / "posts.jsonl", inputs.as_posts(inputs.ordinary(size)))
         for command, *flags in ("similar", "--term", "bank"), ("cluster",):
             others = {"scikit-learn, with no stems": peer_script("maps", command, file)}
@@ -106,6 +106,9 @@ def serving_rows():
         for stems, theirs in zip(("nltk's", "no"), others, strict=True):
             input, name = f"{count:,} ordinary, {size:,} taught", f"scikit-learn, {stems} stems"
             yield Row(what, input, count / own, RATE, name, count / theirs)
+        quick = fit_model(load_recipe("thesis-knn:text.stemmer=snowball"), *examples)
+        (own,) = medians(lambda model=quick: ours(model=model))
+        yield Row(f"{what} with Snowball's stems", input, count / own, RATE, name, count / theirs)
     yield awkward_row(what, ours, texts, inputs.awkward(count))
 
 

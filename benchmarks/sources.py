@@ -4,11 +4,13 @@ The mock runs in a process of its own, so its time is not counted.
 """
 
 import asyncio
+import gc
 import json
 import multiprocessing
 import re
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from html import unescape
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -188,23 +190,30 @@ def peer_seconds(source, posts):
         return cpu_seconds(source.read, place)
 
 
+def source_row(source, kind, texts, rounds):
+    posts, what = as_recent_posts(texts), f"source `{source.name}`"
+    sides = (partial(side, source, posts) for side in (our_seconds, peer_seconds))
+    ours, theirs = (len(texts) / seconds for seconds in medians(*sides, rounds=rounds))
+    return Row(what, f"{len(texts):,} {kind}", ours, RATE, source.peer, theirs)
+
+
 def source_rows(source, small, large):
-    what = f"source `{source.name}`"
-    for count, rounds in (small, 3), (scaled(large), 1):
-        posts = as_recent_posts(inputs.ordinary(count))
-        sides = (lambda side=side, p=posts: side(source, p) for side in (our_seconds, peer_seconds))
-        ours, theirs = medians(*sides, rounds=rounds)
-        yield Row(what, f"{count:,} ordinary", count / ours, RATE, source.peer, count / theirs)
+    yield source_row(source, "ordinary", inputs.ordinary(small), 3)
+    yield (row := source_row(source, "ordinary", inputs.ordinary(large), 1))
     yield awkward_row(
-        what, lambda texts: our_seconds(source, as_recent_posts(texts)),
-        inputs.ordinary(count // 4, 1), inputs.awkward(count // 4),
+        row.what, lambda texts: our_seconds(source, as_recent_posts(texts)),
+        inputs.ordinary(large // 4, 1), inputs.awkward(large // 4),
     )  # fmt: skip
 
 
 def rows():
     configure_logging("error")
-    yield from source_rows(Bluesky(), 500, 40_000)
-    yield from source_rows(Feeds(), 50, 4000)
-    yield from source_rows(X(), 500, 20_000)
-    yield from source_rows(Mastodon(), 200, 10_000)
-    yield from source_rows(Files(), 1000, 200_000)
+    gc.set_threshold(50_000, 5, 5)  # as the command line does
+    yield from source_rows(Bluesky(), 500, scaled(40_000))
+    texts = enumerate(inputs.ordinary(scaled(60_000)))
+    chatter = [text for n, text in texts if not (n % 50 and _WANTED.search(text.lower()))]
+    yield source_row(Bluesky(), "of which 1% has a keyword", chatter, 1)
+    yield from source_rows(Feeds(), 50, scaled(2000))
+    yield from source_rows(X(), 500, scaled(20_000))
+    yield from source_rows(Mastodon(), 200, scaled(8000))
+    yield from source_rows(Files(), 1000, scaled(200_000))
