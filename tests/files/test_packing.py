@@ -126,7 +126,7 @@ def test_a_missing_file_is_refused_before_any_is_read(saved, tmp_path):
         (zipped(lines(9))[:60], "damaged"),
         (b"PAR1 and no more", "damaged Parquet"),
         (b'[{"text": "a"},\n', "broken JSON"),
-        (b"[" * 100_000, "nested too deeply"),
+        (b"[" * 1_000_000, "nested too deeply"),
         (b"Just some words\nand more\n", "no time column"),
         (b"time,text\nsoon,Up\n", "unreadable time 'soon'"),
         (b"time,text\n" + b"1,a\n" * 300_000, "stopped after"),
