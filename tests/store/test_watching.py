@@ -147,3 +147,17 @@ def test_a_store_that_has_watched_live_stories_has_a_baseline(store):
     run_live(store, end=DAY + 6 * HOUR_S)
 
     assert store.has_baseline()
+
+
+def test_a_cap_that_is_reached_every_day_pages_nobody(store):
+    for time in range(DAY, DAY + 5 * DAY_S, HOUR_S):
+        midnight, now = time - time % DAY_S, time + HOUR_S
+        capped_at = midnight + (20 - (time - DAY) // DAY_S * 3) * HOUR_S
+        beat = Heartbeat("test", "live", midnight, now)
+        if time >= capped_at:
+            beat = Heartbeat("test", "waiting", midnight + DAY_S, capped_at)
+        pulses = [Pulse("live", at, (beat,)) for at in range(time + 60, now + 1, 60)]
+        store.commit([scored(*stream(time, min(now, capped_at)), pulses=pulses)], NOW)
+        store.watch(12)
+
+    assert (store.watched_to(), store.alerts()) == (DAY + 5 * DAY_S, [])

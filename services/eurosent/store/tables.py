@@ -6,7 +6,6 @@ age, which stands still while nothing runs and ignores a clock that jumps.
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import TypeVar
 
 import msgspec
@@ -64,14 +63,9 @@ class Tables:
 pack = msgspec.msgpack.Encoder().encode
 
 
-@lru_cache
-def _decoder(kind: type[Document]) -> msgspec.msgpack.Decoder[Document]:
-    return msgspec.msgpack.Decoder(kind)
-
-
 def unpack(stored: bytes, kind: type[Document]) -> Document:
     try:
-        return _decoder(kind).decode(stored)
+        return msgspec.msgpack.decode(stored, type=kind)
     except (ValueError, TypeError) as error:
         raise damaged(error) from None
 

@@ -60,7 +60,7 @@ def watch_step(tx: Transaction, tables: Tables, alerts_per_year: float) -> list[
     watcher = _load_watcher(state, alerts_per_year) if state else None
     abandoned = []
     if watcher and progress.fresh_starts != load(tx, "position", Position).fresh_starts:
-        watcher, abandoned = None, watcher.abandon()
+        abandoned, watcher = watcher.abandon(), None
     watcher = watcher or Watcher(progress.start, alerts_per_year)
     pages = tx.scan(tables.counts[BUCKET_S], watcher.position, progress.closed_to, _BUCKETS_A_STEP)
     until = pages[-1][0] + BUCKET_S if len(pages) == _BUCKETS_A_STEP else progress.closed_to
