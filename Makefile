@@ -1,9 +1,11 @@
-# Needs only Python 3.11+ and make. The first use builds .venv with the pinned versions.
+# The first use builds .venv with the pinned versions. docs/install.md says what it needs.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e
+# The pinned numpy and scipy, the last for Python 3.11, have no wheels for 3.15.
+PINS = $(shell test -d .venv/lib/python3.15 || echo -c constraints.txt)
+INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PINS) -e
 
-.PHONY: run demo test lint bench chaos model pins
+.PHONY: run demo test test-install lint bench chaos model pins
 
 run: .venv/.kernels  ## live posts, with the dashboard; flags go in ARGS="--port 9000"
 	@exec $(BIN)/eurosent run $(ARGS)
@@ -12,7 +14,10 @@ demo: .venv/.kernels  ## the same on synthetic posts, offline
 	@exec $(BIN)/eurosent demo $(ARGS)
 
 test: .venv/.dev .venv/.kernels
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile --ignore tests/install $(ARGS)
+
+test-install: .venv/.dev  ## installs as a stranger would; needs the network and micromamba
+	$(BIN)/pytest -n 2 --dist loadfile --timeout 600 tests/install $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -34,7 +39,7 @@ pins:  ## needs uv
 		--no-header --no-annotate --quiet -o constraints.txt
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("eurosent needs Python 3.11 or later. Name one: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 16) or sys.exit("eurosent needs Python 3.11 to 3.15. Name one: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 
 .venv/.product: pyproject.toml constraints.txt | $(BIN)/python

@@ -32,7 +32,8 @@ def find_cache_folder() -> None:
 def _can_write(folder: str) -> bool:
     with suppress(OSError, RuntimeError):  # the user may have no home at all
         path = Path(folder).expanduser().absolute()
-        return os.access(next(filter(Path.exists, (path, *path.parents))), os.W_OK)
+        nearest = next(filter(Path.exists, (path, *path.parents)))
+        return nearest.is_dir() and os.access(nearest, os.W_OK)
     return False
 
 
