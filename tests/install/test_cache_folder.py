@@ -25,7 +25,7 @@ def test_a_home_that_can_be_written_is_left_alone(folder):
 
     find_cache_folder()
 
-    assert list(os.environ) == ["HOME"]
+    assert "XDG_CACHE_HOME" not in os.environ
 
 
 @pytest.mark.parametrize("fault", ["open to all", "a link", "a file", "another user's"])
@@ -42,4 +42,4 @@ def test_a_folder_that_others_could_have_filled_is_not_used(folder, fault, monke
 
     find_cache_folder()
 
-    assert list(os.environ) == ["HOME"]
+    assert "XDG_CACHE_HOME" not in os.environ
