@@ -127,12 +127,8 @@ def compared(what, path, count, peers):
     assert len(records) == count
     firsts = {name: cpu_seconds(read, path) for name, read in peers.items()}
     close = [name for name in peers if firsts[name] < 2 * min(firsts.values()) or count <= SMALL]
-    own, *others = medians(
-        *(
-            partial(cpu_seconds, read, path, clock=cpu_time)
-            for read in [ours, *map(peers.get, close)]
-        )
-    )
+    reads = [ours, *map(peers.get, close)]
+    own, *others = medians(*(partial(cpu_seconds, read, path, clock=cpu_time) for read in reads))
     theirs, fastest = min(zip(others, close, strict=True))
     assert [row[1:] for row in peers[fastest](path)] == [row[1:] for row in records]
     return Row(f"read {what}", f"{count:,} posts", count / own, RATE, fastest, count / theirs)

@@ -7,6 +7,7 @@
 import json
 import re
 import tomllib
+from os.path import isfile  # unlike Path.is_file, never raises on an odd name
 from pathlib import Path
 from typing import Any, get_args
 
@@ -18,6 +19,7 @@ from eurosent_core.model.recipe import DEFAULT_RECIPE, Recipe, Step, Weighting
 from eurosent_core.text.rules import THESIS_RULES, TextRules
 
 Table = dict[str, Any]
+MAX_RECIPE_BYTES = 16 * 1024
 
 
 def _thesis(name: str, weighting: Weighting, learner: steps.Spec) -> Recipe:
@@ -39,11 +41,11 @@ _BETWEEN_CHANGES = re.compile(r",(?=\s*[\w.]+\s*=)")
 
 def load_recipe(name_or_path: str | Path) -> Recipe:
     given = str(name_or_path)
-    match = None if Path(given).is_file() else _CHANGES.fullmatch(given)
+    match = None if isfile(given) else _CHANGES.fullmatch(given)  # noqa: PTH113
     source = match[1] if match else given
     if source.lower() in BUILT_IN:
         recipe = BUILT_IN[source.lower()]
-    elif Path(source).is_file():
+    elif isfile(source):  # noqa: PTH113
         recipe = _read(Path(source))
     else:
         raise InputError(
@@ -51,8 +53,9 @@ def load_recipe(name_or_path: str | Path) -> Recipe:
         )
     if not match:
         return recipe
-    table: Table = {"name": f"{recipe.name}:{match[2]}"}
-    for change in _BETWEEN_CHANGES.split(match[2]):
+    changes = _as_text(match[2])
+    table: Table = {"name": f"{recipe.name}:{changes}"}
+    for change in _BETWEEN_CHANGES.split(changes):
         key, _, value = map(str.strip, change.partition("="))
         nested = _value(value)
         for part in reversed(key.split(".")):
@@ -99,23 +102,32 @@ def as_toml(recipe: Recipe) -> str:
     return "\n".join(lines(as_table(recipe), ""))
 
 
+def _as_text(argument: str) -> str:
+    return argument.encode(errors="replace").decode()
+
+
 def _read(path: Path) -> Recipe:
+    if path.stat().st_size > MAX_RECIPE_BYTES:
+        raise InputError(
+            f"{path} is over {MAX_RECIPE_BYTES // 1024} KiB, too large for a recipe. "
+            "`eurosent lab recipe` prints an example."
+        )
     try:
         table = tomllib.loads(path.read_text("utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(
             f"{path} is not TOML in UTF-8 ({error}). `eurosent lab recipe` prints an example."
         ) from None
     base = str(table.pop("base", "default"))
     if base not in BUILT_IN:
         raise InputError(f"Recipe {path}: base {base!r} is none of {', '.join(BUILT_IN)}.")
-    return changed(BUILT_IN[base], {"name": path.stem, **table}, str(path))
+    return changed(BUILT_IN[base], {"name": _as_text(path.stem), **table}, str(path))
 
 
 def _value(written: str) -> Any:
     try:
         return tomllib.loads(f"value = {written}")["value"]
-    except tomllib.TOMLDecodeError:
+    except (ValueError, RecursionError):
         return written  # a bare word
 
 
@@ -143,7 +155,9 @@ def _step(given: Any, role: str, where: str) -> Step:
         found = f"not {kind!r}" if kind else "and has none"
         raise InputError(f"{where}: the {role} needs a kind out of {', '.join(kinds)}, {found}.")
     try:
-        return steps.step_of(msgspec.convert(given, kinds[kind]))
+        step = steps.step_of(msgspec.convert(given, kinds[kind]))
+        steps.spec_of(step, role)  # nan and inf do not survive being stored
+        return step
     except msgspec.ValidationError as error:
         raise InputError(f"{where}, {role} {kind}: {_explained(error, kinds[kind])}") from None
 

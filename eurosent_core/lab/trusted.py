@@ -13,12 +13,15 @@ from typing import Any
 import numpy as np
 import skops.io
 from scipy.sparse import csr_matrix, issparse
+from sklearn.base import ClassifierMixin
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.tree._tree import Tree
 
+from eurosent_core.lab.classifiers import NearestPosts, probabilities_of
 from eurosent_core.lab.neighbours import Index
 from eurosent_core.lab.tree import LEAF, GainRatioTree
+from eurosent_core.model.file import check_stored
 
 TRUSTED = frozenset(
     """builtins.dict builtins.list builtins.str builtins.tuple
@@ -40,9 +43,19 @@ _LOADERS = frozenset(
     """DictNode JsonNode ListNode NdArrayNode ObjectNode RandomStateNode SparseMatrixNode TreeNode
     TupleNode TypeNode""".split()  # noqa: SIM905
 )
+_MOST_COLUMNS = 20_000_000
 
 
 def load_trusted(data: bytes) -> Any:
+    """Raises ValueError."""
+    try:
+        return _loaded(data)
+    except Exception as error:  # skops and the estimators assume that they wrote it
+        raise ValueError(str(error)[:200] or type(error).__name__) from None
+
+
+def _loaded(data: bytes) -> Any:
+    check_stored(data)
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         schema = json.loads(archive.read("schema.json"))
     for node in _everything(schema, set()):
@@ -51,10 +64,30 @@ def load_trusted(data: bytes) -> Any:
             if name not in TRUSTED or node["__loader__"] not in _LOADERS:
                 raise ValueError(f"it names {name}")
     estimator = skops.io.loads(data, trusted=sorted(TRUSTED))
-    for part in _everything([estimator], set()):
-        if not _sound(part):
-            raise ValueError(f"its {type(part).__name__} is inconsistent")
+    parts = list(_everything([estimator], set()))
+    for test in _sound, _answers:  # nothing is run until all of it is safe to run
+        for part in parts:
+            if not test(part):
+                raise ValueError(f"its {type(part).__name__} is inconsistent")
     return estimator
+
+
+def _answers(part: Any) -> bool:
+    """Each member is tried, since the whole may turn to it only for the odd post."""
+    if not (isinstance(part, ClassifierMixin) and hasattr(part, "classes_")):
+        return True
+    if not 0 < part.n_features_in_ <= _MOST_COLUMNS:
+        return False
+    rows = np.zeros((2, part.n_features_in_))
+    rows[1] = 1
+    is_dense = isinstance(part, SVC) and not part._sparse
+    with np.errstate(all="ignore"):
+        shares = probabilities_of(part, rows if is_dense else csr_matrix(rows))
+    return shares.shape == (2, len(part.classes_)) and _are_shares(shares)
+
+
+def _are_shares(shares: np.ndarray) -> bool:
+    return bool((shares >= 0).all() and np.allclose(shares.sum(axis=-1), 1))
 
 
 def _everything(value: Any, seen: set[int]) -> Iterator[Any]:
@@ -77,8 +110,8 @@ def _parts(value: Any) -> list[Any]:
 def _sound(part: Any) -> bool:
     if isinstance(part, type):
         return False
-    # An attribute named like a method would stand in for it, and so skip the method's checks.
-    if any(callable(getattr(type(part), name, None)) for name in getattr(part, "__dict__", ())):
+    # An attribute named like a method or a class's constant would stand in for it.
+    if any(hasattr(type(part), name) for name in getattr(part, "__dict__", ())):
         return False
     # Only its classifier makes sure that a tree gets rows of the right width.
     own_tree = getattr(part, "tree_", None) if isinstance(part, DecisionTreeClassifier) else None
@@ -89,14 +122,22 @@ def _sound(part: Any) -> bool:
         return bool(part.format == "csr")
     if isinstance(part, Index):
         part.check()
+    elif isinstance(part, NearestPosts):
+        return type(part.k) is type(part.tie_k) is int and min(part.k, part.tie_k) > 0
     elif isinstance(part, GainRatioTree):
-        return _leads_to_leaves(part.children_, part.columns_, part.n_features_in_)
+        nodes = len(part.counts_)
+        return (
+            part.children_.shape == (nodes, 2)
+            and part.columns_.shape == part.cuts_.shape == (nodes,)
+            and part.children_.dtype.kind == part.columns_.dtype.kind == "i"
+            and _are_shares(part.counts_ / np.maximum(part.counts_.sum(axis=1)[:, None], 1e-300))
+        ) and _leads_to_leaves(part.children_, part.columns_, part.n_features_in_)
     elif isinstance(part, DecisionTreeClassifier) and hasattr(part, "tree_"):
         tree = part.tree_
         if not (0 < tree.node_count == tree.capacity and tree.n_features == part.n_features_in_):
             return False
         children = np.column_stack([tree.children_left, tree.children_right])
-        return _leads_to_leaves(children, tree.feature, tree.n_features)
+        return _leads_to_leaves(children, tree.feature, tree.n_features) and _are_shares(tree.value)
     elif isinstance(part, SVC) and hasattr(part, "support_vectors_"):
         return _sound_svm(part)
     return True
@@ -113,7 +154,9 @@ def _sound_svm(svm: Any) -> bool:
     coefficients = svm._dual_coef_.data if issparse(svm._dual_coef_) else svm._dual_coef_
     return bool(
         svm.kernel in ("rbf", "poly", "sigmoid")
-        and "_impl" not in vars(svm)
+        and not getattr(svm, "_effective_probability", False)
+        and svm.probability in (False, "deprecated")
+        and svm._n_support.dtype == np.int32
         and classes == len(svm.classes_) >= 2
         and svm._n_support.min() >= 0
         and svm._n_support.sum() == vectors

@@ -6,24 +6,30 @@ Loading checks the content hash and every shape, because kernels do not check in
 import hashlib
 import io
 import zipfile
-import zlib
 from dataclasses import dataclass, field
+from datetime import date
+from itertools import accumulate, chain
 from pathlib import Path
+from typing import IO
 
 import msgspec
 import numpy as np
 from msgspec import Struct
+from numpy.typing import ArrayLike
 
 from eurosent_core.errors import InputError
 from eurosent_core.model.gate import Gate
 from eurosent_core.model.recipe import Recipe
 from eurosent_core.records import CLASSES
 from eurosent_core.text.arrays import Floats, Weights
-from eurosent_core.text.lexicon import Lexicon
+from eurosent_core.text.lexicon import Lexicon, expand
 
 FORMAT_VERSION = 1
 DEFAULT_MODEL = Path(__file__).parent / "default.model"
 MAX_UNPACKED_BYTES = 2 << 30
+MAX_UNPACK_RATIO, UNPACK_ALLOWANCE_BYTES = 500, 64 << 20
+MAX_LEXICON_SPELLINGS = 500_000
+LARGEST_WEIGHT = 1e18  # sums and differences of these still fit in 32 bits
 DOMAINS = 2  # general news, and the euro area's
 
 
@@ -133,10 +139,8 @@ def load_model(path: Path | str | None = None) -> Model:
         raise InputError(f"There is no model file at {path}. Make one with `eurosent train`.")
     with path.open("rb") as file:
         try:
-            with zipfile.ZipFile(file) as archive:
-                if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                    raise ValueError("it unpacks to over 2 GiB")
-                members = {name: archive.read(name) for name in archive.namelist()}
+            with _opened(file) as archive:
+                members = {each.filename: _content(archive, each) for each in archive.infolist()}
             stamp = msgspec.json.decode(members.pop("eurosent.json"), type=_Stamp)
             if stamp.version > FORMAT_VERSION:
                 raise InputError(
@@ -146,16 +150,74 @@ def load_model(path: Path | str | None = None) -> Model:
             if stamp.id != _content_hash(members):
                 raise ValueError("its content does not match its hash")
             model = _unpack(members)
-        except (
-            zipfile.BadZipFile, zlib.error, msgspec.DecodeError,
-            EOFError, KeyError, OSError, RuntimeError, ValueError,
-        ) as error:  # fmt: skip
-            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+            if path != DEFAULT_MODEL:  # a test checks that one, and every command starts sooner
+                check_values(model)
+        except InputError:
+            raise
+        except Exception as error:  # zipfile and numpy fail in many ways on odd input
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)[:200]
             raise InputError(
                 f"{path} is damaged or not a eurosent model ({cause}): copy or train it again."
             ) from None
     object.__setattr__(model, "stored_id", stamp.id)
     return model
+
+
+def _opened(file: IO[bytes]) -> zipfile.ZipFile:
+    """Raises ValueError for one that could unpack to too much."""
+    most = min(
+        max(UNPACK_ALLOWANCE_BYTES, MAX_UNPACK_RATIO * file.seek(0, io.SEEK_END)),
+        MAX_UNPACKED_BYTES,
+    )
+    archive = zipfile.ZipFile(file)
+    if sum(member.file_size for member in archive.infolist()) > most:
+        raise ValueError(f"it unpacks to over {most >> 20:,} MiB")
+    # With other methods, zipfile unpacks more than a member declares.
+    if {m.compress_type for m in archive.infolist()} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+        raise ValueError("it is packed in an unknown way")
+    return archive
+
+
+def _content(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    with archive.open(member) as file:
+        return file.read(member.file_size)  # with no size, all is unpacked before it is cut
+
+
+def check_values(model: Model) -> None:
+    """Raises ValueError for what training never writes, though it has the right shape."""
+    gate, lexicon = model.gate, model.lexicon
+    if not model.classes or len(set(model.classes)) < max(len(model.classes), 1 + bool(model.head)):
+        raise ValueError("its classes are missing or repeated")
+    if len(set(model.vocabulary)) < len(model.vocabulary):
+        raise ValueError("its terms are repeated")
+    if any(term.count(" ") > 2 for term in model.vocabulary):
+        raise ValueError("a term has over three parts")
+    numbers = model.idf, model.weights, model.bias, gate.word_weights, gate.cue_weights, gate.bias
+    if not all(_in_range(each) for each in numbers if each is not None):
+        raise ValueError("a weight is out of range")
+    for day in model.trained_period or ():
+        date.fromisoformat(day)
+    lists = [*(each for _, each in lexicon.roles), *lexicon.cues.values(), *lexicon.topics.values()]
+    if any(n > MAX_LEXICON_SPELLINGS for n in accumulate(map(len, map(expand, chain(*lists))))):
+        raise ValueError(f"its lexicon has over {MAX_LEXICON_SPELLINGS:,} spellings")
+    if model.head and zipfile.is_zipfile(io.BytesIO(model.head.data)):
+        check_stored(model.head.data)
+        with np.load(io.BytesIO(model.head.data)) as arrays:
+            if not all(map(_in_range, arrays.values())):
+                raise ValueError("a weight is out of range")
+
+
+def _in_range(numbers: ArrayLike) -> bool:
+    array = np.asarray(numbers)
+    return array.dtype.kind != "f" or bool((abs(array) <= np.float64(LARGEST_WEIGHT)).all())
+
+
+def check_stored(data: bytes) -> None:
+    """Zip files inside a model are never compressed, so they can hide no more than their size."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        members = archive.infolist()
+    if any(m.compress_type for m in members) or sum(m.compress_size for m in members) > len(data):
+        raise ValueError("a part of it is packed a second time")
 
 
 def _unpack(members: dict[str, bytes]) -> Model:
@@ -165,7 +227,7 @@ def _unpack(members: dict[str, bytes]) -> Model:
         raise ValueError("it has unknown classes")
 
     def array(name: str, dtype: str, *shape: int) -> np.ndarray:
-        loaded: np.ndarray = np.load(io.BytesIO(members[f"{name}.npy"]), allow_pickle=False)
+        loaded: np.ndarray = np.lib.format.read_array(io.BytesIO(members[f"{name}.npy"]))
         if loaded.shape != shape or loaded.dtype != dtype or not np.isfinite(loaded).all():
             raise ValueError(f"{name} does not fit the vocabulary")
         return np.ascontiguousarray(loaded)

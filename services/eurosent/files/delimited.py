@@ -151,17 +151,20 @@ def _ends_in_labels(rows: list[list[str]]) -> bool:
 
 def _table(member: Member, format: str, header: Header, dialect: _Dialect, skip: int) -> Table:
     check_width(member.name, len(header.names))
-    most = _CELLS_PER_CHUNK // len(header.names)
 
-    def chunks(_: Layout | None, wanted: Collection[str], size: int = most) -> Iterator[Chunk]:
+    def chunks(
+        _: Layout | None, wanted: Collection[str], most: int = sys.maxsize
+    ) -> Iterator[Chunk]:
+        places = {name: place for place, name in enumerate(header.names) if name in wanted}
+        size = min(most, _CELLS_PER_CHUNK // max(len(places), 1))
         for piece in _pieces(member, dialect, len(header.names), skip):
             if isinstance(piece, Broken):
                 yield Chunk(broken=[piece])
             else:
                 for start in range(0, len(piece.parsed.rows), size):
-                    yield _chunk(piece, range(start, start + size), header, wanted)
+                    yield _chunk(piece, range(start, start + size), header, places)
 
-    first = islice(chunks(None, set(header.names), min(most, SAMPLE_ROWS)), _SAMPLED_CHUNKS)
+    first = islice(chunks(None, set(header.names), SAMPLE_ROWS), _SAMPLED_CHUNKS)
     remark = f"data from line {skip + 1}" if skip > bool(header.cells) else ""
     return Table(member.name, format, sample_of(first, header.names), chunks, remark=remark)
 
@@ -209,7 +212,7 @@ def _pieces(member: Member, dialect: _Dialect, width: int, skip: int) -> Iterato
     yield take(final=True)
 
 
-def _chunk(piece: _Piece, span: range, header: Header, wanted: Collection[str]) -> Chunk:
+def _chunk(piece: _Piece, span: range, header: Header, wanted: dict[str, int]) -> Chunk:
     rows, width = piece.parsed.rows[span.start : span.stop], len(header.names)
     kept: Sequence[int] = span
     broken = []
@@ -226,15 +229,16 @@ def _chunk(piece: _Piece, span: range, header: Header, wanted: Collection[str]) 
                 broken.append(Broken(where, fault, raw))
             elif content.strip() and row != header.cells:  # joined files repeat their header
                 kept.append(place)
-                row += [""] * (width - len(row))
         rows = list(map(piece.parsed.rows.__getitem__, kept))
     columns = {}
-    for place, name in enumerate(header.names):
-        if name in wanted:
+    for name, place in wanted.items():
+        try:
             column = [row[place] for row in rows]
-            if header.cells and "'" in (cells := "\0".join(column)) and "\0'" in "\0" + cells:
-                column = [unguarded(cell) if cell[:1] == "'" else cell for cell in column]
-            columns[name] = column
+        except IndexError:
+            column = [row[place] if place < len(row) else "" for row in rows]
+        if header.cells and "'" in (cells := "\0".join(column)) and "\0'" in "\0" + cells:
+            column = [unguarded(cell) if cell[:1] == "'" else cell for cell in column]
+        columns[name] = column
     return Chunk(len(rows), columns, lambda row: piece.origin(kept[row]), broken)
 
 

@@ -6,7 +6,13 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
-from eurosent.files.limits import MAX_FEED_BYTES, MAX_FEED_TAGS, MIB, UnreadableError
+from eurosent.files.limits import (
+    MAX_FEED_BYTES,
+    MAX_FEED_PROLOGUE_BYTES,
+    MAX_FEED_TAGS,
+    MIB,
+    UnreadableError,
+)
 from eurosent.files.markup import without_html
 from eurosent.files.rows import Chunk, as_batch, content_id
 from eurosent.files.times import BadTimeError, TimeReader
@@ -16,6 +22,13 @@ FEED_FIELDS = ("id", "time", "text", "url", "lang")
 # Some publishers write an emoji as its two UTF-16 halves, on which feedparser gives up.
 _NEAR_SURROGATE = re.compile(rb"&#(?:x0*(d[\da-f]{3})|0*(5\d{4}));", re.IGNORECASE)
 _ENTITY = re.compile(rb'<!ENTITY\s++\w++\s++"([^"]*+)')
+_ELEMENT = re.compile(rb"<\w")
+# Categories and people are not used, and cost the square of their number or length.
+_UNREAD = re.compile(
+    rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|(</?)(?:\w++:)?(?:category|subject|keywords|tags|author|creator|"
+    rb"publisher|contributor|managingEditor|webMaster|owner)(?=[\s/>])",
+    re.IGNORECASE | re.DOTALL,
+)
 _SCHEME = re.compile(r"^http://", re.IGNORECASE)
 
 
@@ -27,13 +40,8 @@ def parse_feed(body: bytes, source: str, where: str, fetched_at: datetime) -> Ba
 def feed_chunk(body: bytes, where: str, fetched_at: datetime | None) -> Chunk:
     import feedparser
 
-    if body.count(b"<") > MAX_FEED_TAGS or _spelt_out(body) > MAX_FEED_BYTES:
-        raise UnreadableError(
-            f"{where}: a feed may have {MAX_FEED_BYTES // MIB} MiB, with its entities spelt out, "
-            f"and {MAX_FEED_TAGS:,} tags at most. Use one with fewer items."
-        )
-    body = _NEAR_SURROGATE.sub(_without_surrogate, body)
     try:
+        body = _tamed(feedparser.encodings.convert_to_utf8({}, body, {}))
         # Bare bytes would first be tried as a file name.
         feed = feedparser.parse(io.BytesIO(body), sanitize_html=False, resolve_relative_uris=False)
     except Exception as error:  # its lenient parser fails in many ways on odd input
@@ -49,10 +57,20 @@ def feed_chunk(body: bytes, where: str, fetched_at: datetime | None) -> Chunk:
     return Chunk(len(items), columns, origin)
 
 
-def _spelt_out(body: bytes) -> int:
-    """The most that a feed can grow to. feedparser drops entities that name other entities."""
-    longest = max(map(len, _ENTITY.findall(body.replace(b"\0", b""))), default=0)
-    return len(body) + longest * body.count(b"&")
+def _tamed(body: bytes) -> bytes:
+    """Without what makes feedparser's time or memory grow faster than the feed."""
+    start = first.start() if (first := _ELEMENT.search(body)) else 0
+    prologue = b"\n".join(filter(None, map(bytes.strip, body[:start].splitlines())))
+    if len(prologue) > MAX_FEED_PROLOGUE_BYTES:
+        raise ValueError(f"over {MAX_FEED_PROLOGUE_BYTES >> 10} KiB stand before its first element")
+    if body.count(b"<") > MAX_FEED_TAGS:
+        raise ValueError(f"it has over {MAX_FEED_TAGS:,} tags")
+    # feedparser itself drops entities that name other entities.
+    longest = max(map(len, _ENTITY.findall(prologue)), default=0)
+    if len(body) + longest * body.count(b"&") > MAX_FEED_BYTES:
+        raise ValueError(f"it is over {MAX_FEED_BYTES // MIB} MiB with its entities spelt out")
+    rest = _UNREAD.sub(lambda tag: tag[1] + b"unread" if tag[1] else tag[0], body[start:])
+    return _NEAR_SURROGATE.sub(_without_surrogate, prologue + rest)
 
 
 def _without_surrogate(reference: re.Match[bytes]) -> bytes:

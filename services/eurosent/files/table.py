@@ -34,7 +34,7 @@ def sample_of(chunks: Iterable[Chunk], names: Iterable[str]) -> dict[str, list[A
     rows = 0
     for chunk in chunks:
         for name, column in chunk.columns.items():
-            sample[name] += map(sampled, column[: SAMPLE_ROWS - rows])
+            sample.setdefault(name, []).extend(map(sampled, column[: SAMPLE_ROWS - rows]))
         if (rows := rows + chunk.size) >= SAMPLE_ROWS:
             break
     return sample

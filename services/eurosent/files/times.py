@@ -227,7 +227,7 @@ def _from_number(number: float) -> datetime:
         raise BadTimeError(f"impossible time {number:g}")
     for per_second in (1, 10**3, 10**6, 10**9):
         if number < 1e11 * per_second:
-            return _EPOCH + timedelta(microseconds=number * 10**6 // per_second)
+            return _EPOCH + timedelta(microseconds=round(number * 10**6 / per_second))
     raise ValueError
 
 

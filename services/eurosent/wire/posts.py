@@ -12,6 +12,7 @@ from eurosent.wire.records import (
     MAX_RECORD_BYTES,
     Headers,
     Record,
+    check_pulses,
     fitted,
     header,
     headers_for,
@@ -25,6 +26,8 @@ OUTSIDE_SOURCE = "outside"
 POSTS_A_RECORD = 500
 # Consumers' buffers count records, so their memory follows from this.
 PACKED_BYTES = 256 * 1024
+MAX_PLAIN_BYTES, MAX_PLAIN_LINES = 16 * 1024 * 1024, 100_000  # of another producer's record
+_NOTES_BYTES = 800_000  # ours are smaller, and any part of these fits in a scored record
 
 _COLLECTED = "eurosent-collected"
 _JSON = msgspec.json.Encoder()
@@ -99,7 +102,11 @@ def _read_own(record: Record, kind: str) -> Batch:
         return Batch(posts) if posts else _read_plain(record)
     try:
         if kind == "notes":
+            if len(value) > _NOTES_BYTES:
+                raise ValueError("they are too large")
             notes = _NOTES.decode(value)
+            check_pulses(notes.pulses)
+            notes.rejects = list(map(fitted, notes.rejects))
             return _read_plain(record) if notes.posts or notes == Batch() else notes
     except JSON_ERRORS as error:
         reason = f"a collector's notes are damaged ({error})"
@@ -127,6 +134,9 @@ def read_plain(value: bytes, source: str, where: str) -> Batch:
     """One JSON post, however it is laid out, or one a line."""
     if not value.strip():
         return Batch(rejects=[Reject(source, where, "the record is empty", value)])
+    if len(value) > MAX_PLAIN_BYTES or max(map(value.count, b"\r\n")) > MAX_PLAIN_LINES:
+        reason = f"the record is over {MAX_PLAIN_BYTES >> 20} MiB or {MAX_PLAIN_LINES:,} lines"
+        return Batch(rejects=[fitted(Reject(source, where, reason, value))])
     if len(value.strip().splitlines()) > 1:
         with suppress(*JSON_ERRORS):
             value = msgspec.json.format(value, indent=-1)

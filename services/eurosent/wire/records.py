@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from msgspec.structs import replace
-
 from eurosent_core.errors import InputError
-from eurosent_core.records import Reject
+from eurosent_core.records import Pulse, Reject
 
 FORMAT_VERSION = 1
 # Under a broker's default limit, with room for the headers.
 MAX_RECORD_BYTES = 900_000
 MAX_REJECT_BYTES = 512 * 1024
 MAX_REASON_CHARS = 1000
+MAX_PARTITIONS = 100_000
+LAST_SECOND = 2**33  # in 2242: far past any post, and safe to calculate with
 
 FORMAT, KIND = "eurosent-format", "eurosent-kind"
 Headers = list[tuple[str, bytes]]
@@ -70,4 +70,15 @@ def fitted(reject: Reject) -> Reject:
     if len(reject.raw) > MAX_REJECT_BYTES:
         note = f" (the first {MAX_REJECT_BYTES // 1024} KiB of {len(reject.raw):,} bytes are kept)"
         reason = reason[: MAX_REASON_CHARS - len(note)] + note
-    return replace(reject, reason=reason, raw=reject.raw[:MAX_REJECT_BYTES])
+    source, where = reject.source[:MAX_REASON_CHARS], reject.where[:MAX_REASON_CHARS]
+    return Reject(source, where, reason, reject.raw[:MAX_REJECT_BYTES])
+
+
+def check_pulses(pulses: list[Pulse]) -> None:
+    """Raises ValueError. The aggregator goes through every partition that a pulse claims."""
+    for pulse in pulses:
+        times = [time or 0 for beat in pulse.heartbeats for time in (beat.since, beat.complete_to)]
+        if not 0 <= pulse.partition < pulse.partitions <= MAX_PARTITIONS:
+            raise ValueError("a pulse is for an impossible partition")
+        if not all(abs(time) <= LAST_SECOND for time in (pulse.at, *times)):
+            raise ValueError("a pulse has an impossible time")

@@ -1,19 +1,19 @@
 """The scored topic: one MessagePack map a record, with its numbers as little-endian arrays."""
 
 from collections.abc import Sequence
-from typing import Generic, NamedTuple, TypeVar, overload
+from typing import Annotated, NamedTuple
 
 import msgspec
 import numpy as np
-from msgspec import Raw, Struct
+from msgspec import Meta, Struct
 
-from eurosent.wire.records import Record, fitted, kind_of, place_of
+from eurosent.wire.records import LAST_SECOND, Record, check_pulses, fitted, kind_of, place_of
 from eurosent_core.records import UNDECIDED, Deletion, Post, Pulse, Reject
-from eurosent_core.signals.scored import CELL, IRRELEVANT, OUTCOME, ROW_WIDTH, Cell, Scored
+from eurosent_core.signals.scored import CELL, IRRELEVANT, OUTCOME, ROW_WIDTH, TIME, Cell, Scored
 
 KIND = "scored"
 
-Item = TypeVar("Item")
+_Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 
 
 class Arrival(NamedTuple):
@@ -24,41 +24,21 @@ class Arrival(NamedTuple):
     outside: bool = False
 
 
-class _Layout(Struct, Generic[Item]):
+class _Layout(Struct):
     rows: bytes
-    posts: Sequence[Item]
+    posts: Sequence[Post]
     scores: bytes
-    cells: dict[int, Cell]
+    cells: dict[_Count, Cell]
     rejects: list[Reject]
     deletions: list[Deletion]
     pulses: list[Pulse]
-    terms: int
-    unknown_terms: int
+    terms: _Count
+    unknown_terms: _Count
     collected: float | None
     outside: bool
 
 
-_ENCODER = msgspec.msgpack.Encoder()
-_LAYOUT, _POST = msgspec.msgpack.Decoder(_Layout[Raw]), msgspec.msgpack.Decoder(Post)
-
-
-class _LazyPosts(Sequence[Post]):
-    """The store reads only the few that it keeps as examples."""
-
-    def __init__(self, encoded: Sequence[Raw]) -> None:
-        self._encoded = encoded
-
-    def __len__(self) -> int:
-        return len(self._encoded)
-
-    @overload
-    def __getitem__(self, index: int) -> Post: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Post]: ...
-    def __getitem__(self, index: int | slice) -> Post | Sequence[Post]:
-        if isinstance(index, slice):
-            return _LazyPosts(self._encoded[index])
-        return _POST.decode(self._encoded[index])
+_ENCODER, _LAYOUT = msgspec.msgpack.Encoder(), msgspec.msgpack.Decoder(_Layout)
 
 
 def pack_scored(arrival: Arrival) -> bytes:
@@ -87,26 +67,29 @@ def read_scored(record: Record) -> Arrival:
         if kind_of(record) != KIND:
             raise ValueError("only the processor writes to this topic")
         return _unpacked(_LAYOUT.decode(value))
-    except (ValueError, RecursionError) as error:
+    except (ValueError, OverflowError, RecursionError) as error:
         reject = Reject("kafka", place_of(record), f"not a scored record: {error}", value)
         nothing = np.zeros((0, ROW_WIDTH), np.int64)
         return Arrival(Scored(nothing, [], np.zeros(0, np.float32), {}, [fitted(reject)]))
 
 
-def _unpacked(layout: _Layout[Raw]) -> Arrival:
+def _unpacked(layout: _Layout) -> Arrival:
     rows = np.frombuffer(layout.rows, "<i8").reshape(-1, ROW_WIDTH)
     scores = np.frombuffer(layout.scores, "<f4")
     outcomes = rows[:, OUTCOME]
     cells = rows[outcomes < UNDECIDED, CELL].tolist()
+    check_pulses(layout.pulses)
     if not (
         len(cells) == len(scores) == len(layout.posts)
         and layout.cells.keys() >= set(cells)
         and ((outcomes >= 0) & (outcomes <= IRRELEVANT)).all()
+        and ((rows[:, TIME] >= 0) & (rows[:, TIME] <= LAST_SECOND)).all()
+        and np.isfinite(scores).all()
     ):
         raise ValueError("its parts do not agree")
     scored = Scored(
         rows,
-        _LazyPosts(layout.posts),
+        layout.posts,
         scores,
         layout.cells,
         layout.rejects,
@@ -115,4 +98,6 @@ def _unpacked(layout: _Layout[Raw]) -> Arrival:
         layout.terms,
         layout.unknown_terms,
     )
-    return Arrival(scored, layout.collected, layout.outside)
+    # This may be the stamp of an outside producer, whose wrong clock must not cost its posts.
+    collected = layout.collected if 0 < (layout.collected or 0) <= LAST_SECOND else None
+    return Arrival(scored, collected, layout.outside)

@@ -1,0 +1,144 @@
+"""Whatever a file holds, each reader gives a sound result or an InputError."""
+
+import json
+import math
+from contextlib import suppress
+from datetime import UTC
+
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from eurosent.files.archive import read_archive
+from eurosent.files.events import read_events
+from eurosent.files.labelled import read_labelled
+from eurosent.files.layouts import OWN, OWN_FIELDS
+from eurosent.files.lines import flawless_posts, json_chunk
+from eurosent.files.markets import read_market
+from eurosent.files.numbers import number
+from eurosent.files.options import ReadOptions
+from eurosent.files.rows import as_batch
+from eurosent.files.survey import survey
+from eurosent.files.texts import read_texts
+from eurosent.files.times import EARLIEST, TOO_LATE, BadTimeError, TimeReader
+from eurosent_core.errors import InputError
+from eurosent_core.records import CLASSES, MAX_TEXT_BYTES
+from tests.fuzz import files
+from tests.fuzz.mutations import ODD_TEXTS, garbled, mutated
+
+RANDOMS = st.randoms(use_true_random=True)
+OPTIONS = [
+    *[ReadOptions()] * 6,
+    ReadOptions(day_first=True, time_zone="Pacific/Kiritimati", decimal_comma=True),
+    ReadOptions(text_column="1", time_column="2", label_column="2", value_column="2"),
+    ReadOptions(value_column="EA", labels={"4": "positive"}, where={"1": "7"}),
+]
+storable = msgspec.msgpack.encode
+
+
+def check_batch(batch):
+    storable(batch)
+    for post in batch.posts:
+        assert post.id.strip()
+        assert post.text.strip()
+        assert len(post.text.encode()) <= MAX_TEXT_BYTES
+        assert post.time.tzinfo is UTC
+        assert EARLIEST <= post.time < TOO_LATE
+    assert all(type(each.raw) is bytes and each.where and each.reason for each in batch.rejects)
+
+
+def as_posts(path, options):
+    for batch in read_archive([path], options, on_note=storable):
+        check_batch(batch)
+
+
+def as_texts(path, options):
+    for part in read_texts(path, options, on_note=storable):
+        storable(part)
+        assert len(part.ids) == len(part.times) == len(part.texts) == len(part.langs)
+
+
+def as_labelled(path, options):
+    storable(found := read_labelled([path], options, on_note=storable))
+    assert len(found.texts) == len(found.labels) == len(found.sources) > 0
+    assert set(found.labels) <= set(CLASSES)
+
+
+def as_market(path, options):
+    storable(market := read_market(path, options))
+    assert market.dates == sorted(set(market.dates))
+    assert len(market.values) == len(market.dates) > 0
+    assert all(map(math.isfinite, market.values))
+
+
+def as_events(path, options):
+    storable(read_events(path, options))
+
+
+def as_peek(path, options):
+    json.dumps(survey(path, options))
+
+
+READERS = [as_posts, as_texts, as_labelled, as_market, as_events, as_peek]
+
+
+def read_every_way(make, random, path):
+    path.write_bytes(make(random))
+    options = random.choice(OPTIONS)
+    for read in random.sample(READERS, 2) if make is files.workbook else READERS:
+        with suppress(InputError):
+            read(path, options)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [files.table, files.json_lines, files.json_document, files.feed, files.parquet, files.packed],
+)
+@given(random=RANDOMS)
+def test_a_damaged_file(tmp_path_factory, make, random):
+    read_every_way(make, random, tmp_path_factory.getbasetemp() / "fuzzed")
+
+
+@settings(max_examples=10)
+@given(random=RANDOMS)
+def test_a_damaged_workbook(tmp_path_factory, random):
+    read_every_way(files.workbook, random, tmp_path_factory.getbasetemp() / "fuzzed")
+
+
+@settings(max_examples=300)
+@given(RANDOMS)
+def test_a_post_is_the_same_whatever_its_neighbours(random):
+    line = json.dumps(mutated(files.OWN, random)).encode()
+    careful = as_batch(json_chunk([line], str, OWN, OWN_FIELDS), TimeReader(UTC), "s").posts
+    if quick := flawless_posts(line, "s"):
+        assert [(p.id, p.time, p.text, p.source) for p in quick] == [
+            (p.id, p.time, p.text, p.source) for p in careful
+        ]
+
+
+def spelling(random):
+    written = random.choice([*ODD_TEXTS[:-1], files.ISO, "26/07/2012 10:09", "20120726"])
+    return garbled(written.encode(errors="replace"), random).decode(errors="replace")
+
+
+@settings(max_examples=300)
+@given(RANDOMS)
+def test_a_time_is_the_same_in_a_column_as_alone(random):
+    clock = TimeReader(UTC, random.choice([None, True, False]))
+    values = [
+        random.choice([files.ISO, files.X_TIME, "26/07/2012", "1343297340"]),
+        spelling(random),
+    ]
+    values = values[random.randrange(2) :]
+    try:
+        alone = list(map(clock.one, values))
+    except BadTimeError:
+        alone = None
+    assert clock.column(values) in (None, alone)
+
+
+@settings(max_examples=300)
+@given(RANDOMS, st.booleans())
+def test_a_number_is_finite_or_none(random, decimal_comma):
+    assert math.isfinite(number(spelling(random), decimal_comma) or 0)
