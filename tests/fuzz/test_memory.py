@@ -145,7 +145,7 @@ POSTS = {
     ),
     "prologue": (lambda: feed(before=b"\n<!ENTITY" * 8000), "before its first element"),
     "author": (
-        lambda: feed(ITEM % b"Up" + b"<webMaster>%s</webMaster>" % (b"a." * MIB)),
+        lambda: feed(ITEM % b"Up" + b"<author>%s</author>" % (b"a." * MIB)),
         "1 posts",
     ),
     "blank lines before a feed": (lambda: feed(before=b"\n" * MIB), "1 posts"),

@@ -12,6 +12,7 @@ from functools import cache
 import msgspec
 import numpy as np
 import pytest
+import skops.io
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -19,6 +20,7 @@ from eurosent_core import Classifier
 from eurosent_core.errors import InputError
 from eurosent_core.lab.fit import fit_model
 from eurosent_core.lab.recipes import as_table, as_toml, load_recipe
+from eurosent_core.lab.trusted import load_trusted
 from eurosent_core.model import file
 from eurosent_core.model.inspection import describe
 from eurosent_core.text.lexicon import Lexicon, read_lexicon
@@ -197,3 +199,13 @@ def try_words(path, random):
 @given(random=RANDOMS)
 def test_a_users_topics_and_lexicon(tmp_path_factory, random):
     try_words(tmp_path_factory.getbasetemp() / "fuzzed.toml", random)
+
+
+@pytest.mark.parametrize(
+    "change", [{"_effective_probability": True}, {"_sparse_kernels": ["", "", "", "", "rbf"]}]
+)
+def test_an_svm_that_would_read_arrays_it_lacks_is_refused(change):
+    arrays = np.load(io.BytesIO(small_model(LEARNERS[2]).head.data))
+    vars(svm := load_trusted(arrays["skops"].tobytes())).update(change)
+    with pytest.raises(ValueError, match="inconsistent"):
+        load_trusted(skops.io.dumps(svm))

@@ -39,6 +39,23 @@ def test_arrays_that_do_not_fit_are_refused(tmp_path):
         load_model(tmp_path / "m")
 
 
+@pytest.mark.parametrize(
+    ("field", "change", "cause"),
+    [
+        ("weights", lambda weights: weights * 1e30, "out of range"),
+        ("classes", lambda _: (), "classes"),
+        ("vocabulary", lambda terms: [terms[1], *terms[1:]], "repeated"),
+        ("vocabulary", lambda terms: ["a b c d", *terms[1:]], "three parts"),
+        ("trained_period", lambda _: ("then", "now"), "then"),
+    ],
+)
+def test_values_that_training_never_writes_are_refused(tmp_path, field, change, cause):
+    model = load_model()
+    save_model(replace(model, **{field: change(getattr(model, field))}), tmp_path / "m")
+    with pytest.raises(InputError, match=cause):
+        load_model(tmp_path / "m")
+
+
 @pytest.mark.parametrize("size", [0, 100, 300_000])
 def test_a_cut_file_is_refused(tmp_path, size):
     (tmp_path / "m").write_bytes(DEFAULT_MODEL.read_bytes()[:size])

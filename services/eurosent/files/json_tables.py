@@ -31,6 +31,7 @@ from eurosent_core.errors import InputError
 from eurosent_core.records import Batch
 
 _DOCUMENT = re.compile(rb'\s*(?:\{\s*["}]|\[\s*[\[{\]]|\[\s*"(?:[^"\\]|\\.)*"\s*[,\]])')
+_PREFACE = re.compile(rb"(?:\s*+(?:```|//|/\*|#).*+)++")
 # An X account archive keeps likes and private messages in files of the same form.
 _X_ARCHIVE = re.compile(rb"\s*window\.YTD\.(\w+)\.part\d+\s*=")
 _X_ARCHIVE_POSTS = (b"tweet", b"tweets", b"community_tweet")
@@ -50,7 +51,8 @@ def json_table(member: Member) -> Table | None:
             raise UnreadableError(f"{member.name}: holds no posts; those are in tweets.js.")
         return _document(member, plain(member.whole())[part.end() :])
     is_json = bool(_DOCUMENT.match(head))
-    if not is_json and b'\n{"' not in head:
+    has_preface = bool((preface := _PREFACE.match(head)) and _DOCUMENT.match(head, preface.end()))
+    if not (is_json or has_preface or b'\n{"' in head):
         return None
     if is_json and head.count(b"\n") < 2:
         # One long line: the first of many pages, or a whole document?
@@ -69,6 +71,10 @@ def json_table(member: Member) -> Table | None:
         if len(lines) > 1 or _is_posts(found[0], sample):
             chunks = partial(_line_chunks, member)
             return Table(member.name, "JSON Lines", sample, chunks, True, partial(_quick, member))
+    if has_preface:  # or each of its lines would pass for a post
+        raise UnreadableError(
+            f"{member.name}: has a comment or a code fence above its JSON. Delete those lines."
+        )
     return _document(member, plain(member.whole())) if is_json else None
 
 

@@ -34,7 +34,7 @@ _HIDDEN = re.compile(r"(?:^|/)(?:\.(?!/)|~\$|__MACOSX)")
 _X_POSTS = re.compile(r"((?:.*/)?)data/tweets?\.js")
 _X_EXTRAS = re.compile(r"assets/|Your archive\.html|data/(?:\w+_media/|README\.txt|manifest\.js)")
 # What the unpacking libraries raise on damaged data.
-DAMAGE: tuple[type[Exception], ...] = (
+_DAMAGE: tuple[type[Exception], ...] = (
     OSError,
     EOFError,
     ValueError,
@@ -51,6 +51,9 @@ Blocks = Callable[[], Iterator[bytes]]
 
 class DamagedError(UnreadableError):
     """Packed data breaks off. Every block before the damage has been delivered."""
+
+
+_DAMAGE_AT_ANY_LEVEL = (*_DAMAGE, DamagedError)
 
 
 @dataclass
@@ -191,7 +194,7 @@ def _unwrapped(member: Member) -> Iterator[Member]:
 def _zip_members(member: Member) -> Iterator[Member]:
     try:
         archive = zipfile.ZipFile(member.seekable())
-    except (*DAMAGE, DamagedError):
+    except _DAMAGE_AT_ANY_LEVEL:
         yield member  # refused, or passed over, like any other file of no known kind
         return
     # zipfile never delivers more than an entry declares, so the sum is known beforehand.
@@ -219,7 +222,7 @@ def _zip_blocks(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, name: str) -> 
             # Nor does it bound what LZMA makes of the bytes read, up to 7,000 times as many.
             size = 4096 if entry.compress_type == zipfile.ZIP_LZMA else BLOCK_BYTES
             yield from iter(partial(file.read, size), b"")
-    except DAMAGE as error:
+    except _DAMAGE as error:
         raise DamagedError(f"{name}: cannot be unpacked any further ({error}).") from None
 
 
@@ -252,7 +255,7 @@ class _Unpacking:
                             unpacker = self._codec()
                         yield unpacker.decompress(data, BLOCK_BYTES)
                         data = unpacker.unused_data if unpacker.eof else b""
-        except DAMAGE as error:
+        except _DAMAGE as error:
             raise DamagedError(
                 f"{self._packed.name}: the packed data is damaged ({error}); the rest is lost."
             ) from None

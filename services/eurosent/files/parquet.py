@@ -135,9 +135,18 @@ def _values(array: Any) -> Column:
             present = array.view(pyarrow.int64()).to_pylist()
             times = [None if a is None else b for a, b in zip(present, times, strict=True)]
         return times
-    if kind in (pyarrow.binary(), pyarrow.large_binary()):
-        array = array.view(pyarrow.string() if kind == pyarrow.binary() else pyarrow.large_string())
-    return list(array.to_pylist())
+    values = list(array.to_pylist())
+    if kind in (pyarrow.binary(), pyarrow.large_binary()):  # as older writers store text
+        return list(map(_as_text, values))
+    return values
+
+
+def _as_text(value: bytes | None) -> str | None:
+    """A column of images must not cost the file."""
+    try:
+        return value.decode() if value else None
+    except UnicodeDecodeError:
+        return None
 
 
 def _origin(name: str, first: int, columns: dict[str, Column], row: int) -> tuple[str, bytes]:
