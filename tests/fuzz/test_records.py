@@ -18,11 +18,10 @@ from eurosent.wire.posts import MAX_PLAIN_BYTES, MAX_PLAIN_LINES, read_records
 from eurosent.wire.records import MAX_PARTITIONS, MAX_REJECT_BYTES, headers_for
 from eurosent.wire.scored import Arrival, pack_scored, read_scored
 from eurosent_core import Classifier
-from eurosent_core.records import Batch, Deletion, Heartbeat, Pulse, Reject
+from eurosent_core.records import MAX_TEXT_BYTES, Batch, Deletion, Heartbeat, Pulse, Reject
 from eurosent_core.signals.scored import score
 from tests.fuzz import files
 from tests.fuzz.mutations import ODD_NUMBERS, garbled, mutated, odd_value
-from tests.fuzz.test_readers import check_batch
 from tests.support import post
 
 NOW = 1_343_297_400
@@ -87,7 +86,7 @@ def commit(store, scored):
 @given(random=st.randoms(use_true_random=True))
 def test_the_posts_topic(store, random):
     records = [posts_record(random) for _ in range(random.randint(1, 3))]
-    check_batch(read_records(records))
+    assert all(len(p.text.encode()) <= MAX_TEXT_BYTES for p in read_records(records).posts)
     for scored, value in score_records(records, classifier()):
         arrived = read_scored(record(value, "scored")).scored
         assert arrived.rejects == scored.rejects

@@ -8,6 +8,7 @@ from typing import TypeVar
 import msgspec
 
 from eurosent.files.lines import JSON_ERRORS, flawless_posts, parse_post_lines
+from eurosent.files.times import EARLIEST, TOO_LATE
 from eurosent.wire.records import (
     MAX_RECORD_BYTES,
     Headers,
@@ -19,7 +20,7 @@ from eurosent.wire.records import (
     kind_of,
     place_of,
 )
-from eurosent_core.records import Batch, Post, Pulse, Reject
+from eurosent_core.records import MAX_TEXT_BYTES, Batch, Post, Pulse, Reject
 
 # The source of a post that names none.
 OUTSIDE_SOURCE = "outside"
@@ -98,8 +99,10 @@ def _read_own(record: Record, kind: str) -> Batch:
     value = record.value or b""
     reason = f"a record of kind {kind[:40]!r} does not belong in a topic of posts"
     if kind == "posts":
-        posts = flawless_posts(value, OUTSIDE_SOURCE)
-        return Batch(posts) if posts else _read_plain(record)
+        with suppress(*JSON_ERRORS):
+            if _can_be_counted(posts := _POSTS.decode_lines(value)):
+                return Batch(posts)
+        return _read_plain(record)
     try:
         if kind == "notes":
             if len(value) > _NOTES_BYTES:
@@ -111,6 +114,12 @@ def _read_own(record: Record, kind: str) -> Batch:
     except JSON_ERRORS as error:
         reason = f"a collector's notes are damaged ({error})"
     return Batch(rejects=[fitted(Reject(OUTSIDE_SOURCE, place_of(record), reason, value))])
+
+
+def _can_be_counted(posts: list[Post]) -> bool:
+    """A text that may be too long, at four bytes a character, gets a second look."""
+    times = [p.time for p in posts if p.id and p.time.tzinfo and len(p.text) <= MAX_TEXT_BYTES // 4]
+    return 0 < len(times) == len(posts) and EARLIEST <= min(times) <= max(times) < TOO_LATE
 
 
 def _read_outside(records: list[Record]) -> Batch:

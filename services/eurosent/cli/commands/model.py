@@ -231,4 +231,5 @@ def inspect(
     for name, terms in facts["strongest_terms"].items():
         lines[name] = ", ".join(f"{each['term']} {each['weight']:.2f}" for each in terms)
     for name, value in lines.items():
-        print(f"{name:<17}{value}")
+        # The control characters of a stranger's model must not reach the terminal.
+        print("".join(char if char.isprintable() else " " for char in f"{name:<17}{value}"))
