@@ -70,8 +70,11 @@ class Bluesky:
 
     def read(self, url):
         async def follow():
-            kept = []
-            async with aiohttp.ClientSession() as session, session.ws_connect(url) as socket:
+            kept, brief = [], aiohttp.ClientWSTimeout(ws_close=0.1)  # the mock never says goodbye
+            async with (
+                aiohttp.ClientSession() as session,
+                session.ws_connect(url, timeout=brief) as socket,
+            ):
                 async for message in socket:
                     event = json.loads(message.data)
                     if _WANTED.search((text := event["commit"]["record"]["text"]).lower()):
@@ -211,7 +214,7 @@ def rows():
     gc.set_threshold(50_000, 5, 5)  # as the command line does
     yield from source_rows(Bluesky(), 500, scaled(40_000))
     texts = enumerate(inputs.ordinary(scaled(60_000)))
-    chatter = [text for n, text in texts if not (n % 50 and _WANTED.search(text.lower()))]
+    chatter = [text for n, text in texts if not (n % 150 and _WANTED.search(text.lower()))]
     yield source_row(Bluesky(), "of which 1% has a keyword", chatter, 1)
     yield from source_rows(Feeds(), 50, scaled(2000))
     yield from source_rows(X(), 500, scaled(20_000))
