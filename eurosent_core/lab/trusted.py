@@ -14,6 +14,7 @@ import numpy as np
 import skops.io
 from scipy.sparse import csr_matrix, issparse
 from sklearn.base import ClassifierMixin
+from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.tree._tree import Tree
@@ -74,7 +75,7 @@ def _loaded(data: bytes) -> Any:
 
 def _answers(part: Any) -> bool:
     """Each member is tried, since the whole may turn to it only for the odd post."""
-    if not (isinstance(part, ClassifierMixin) and hasattr(part, "classes_")):
+    if not (isinstance(part, ClassifierMixin | Pipeline) and hasattr(part, "classes_")):
         return True
     if not 0 < part.n_features_in_ <= _MOST_COLUMNS:
         return False
@@ -113,6 +114,8 @@ def _sound(part: Any) -> bool:
     # An attribute named like a method or a class's constant would stand in for it.
     if any(hasattr(type(part), name) for name in getattr(part, "__dict__", ())):
         return False
+    if getattr(part, "n_jobs", None) not in (None, 1) or getattr(part, "verbose", False):
+        return False  # it would start processes, or print among the results
     # Only its classifier makes sure that a tree gets rows of the right width.
     own_tree = getattr(part, "tree_", None) if isinstance(part, DecisionTreeClassifier) else None
     if sum(isinstance(each, Tree) for each in _parts(part)) != (own_tree is not None):

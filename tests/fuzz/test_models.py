@@ -202,9 +202,10 @@ def test_a_users_topics_and_lexicon(tmp_path_factory, random):
 
 
 @pytest.mark.parametrize(
-    "change", [{"_effective_probability": True}, {"_sparse_kernels": ["", "", "", "", "rbf"]}]
+    "change",
+    [{"_effective_probability": True}, {"_sparse_kernels": ["", "", "", "", "rbf"]}, {"n_jobs": 9}],
 )
-def test_an_svm_that_would_read_arrays_it_lacks_is_refused(change):
+def test_a_setting_that_is_unsafe_to_run_is_refused(change):
     arrays = np.load(io.BytesIO(small_model(LEARNERS[2]).head.data))
     vars(svm := load_trusted(arrays["skops"].tobytes())).update(change)
     with pytest.raises(ValueError, match="inconsistent"):

@@ -142,6 +142,7 @@ def delimited_table(member: Member, options: ReadOptions) -> Table:
         header = find_header(first_rows(dialect).rows, options) or header
     skip = parsed.edges[header.start]
     titles = "".join(lines[: parsed.edges[header.start - bool(header.cells)]])
+    titles = _STRAY_BYTE.sub("?", titles)
     return replace(_table(member, format, header, dialect, skip), titles=titles)
 
 
