@@ -53,7 +53,7 @@ class DamagedError(UnreadableError):
     """Packed data breaks off. Every block before the damage has been delivered."""
 
 
-_DAMAGE_AT_ANY_LEVEL = (*_DAMAGE, DamagedError)
+_DAMAGE_AT_ANY_LEVEL: tuple[type[Exception], ...] = (*_DAMAGE, DamagedError)
 
 
 @dataclass
