@@ -131,10 +131,8 @@ class Mastodon:
             statuses = await self._timeline(session, tag, after)
             ids = {str(status.get("id", "")) for status in statuses}
             highest = max(ids | {after or "0"}, key=_order)
-            batch = Batch()
-            for status in statuses:
-                if str(status.get("id", "")) not in handed_over:
-                    batch.extend(batch_from(status, "mastodon", self.name, f"{self._host} #{tag}"))
+            news = [each for each in statuses if str(each.get("id", "")) not in handed_over]
+            batch = batch_from(news, "mastodon", self.name, f"{self._host} #{tag}")
             handed_over |= ids
             listed |= ids
             # Noted page by page, so that a long catch-up outlasts the rate limit.
