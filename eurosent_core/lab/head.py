@@ -25,7 +25,7 @@ from eurosent_core.text.arrays import Floats
 HEAD_VERSION = 1
 _INDEX_ARRAYS = [field.name for field in fields(Index) if field.name != "metric"]
 _DAMAGE = (
-    zipfile.BadZipFile, msgspec.DecodeError,
+    zipfile.BadZipFile, msgspec.DecodeError, MemoryError, OverflowError,
     AttributeError, EOFError, ImportError, LookupError, RuntimeError, TypeError, ValueError,
 )  # fmt: skip
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from eurosent_core.errors import InputError
 from eurosent_core.model import gate, language
 from eurosent_core.model.explanation import Explanation, deciding_words
 from eurosent_core.model.file import Model, load_model
@@ -185,6 +186,8 @@ class Classifier:
         matrix = csr_matrix(tuple(rows), shape=(len(texts), len(model.vocabulary)))
         given = self._head.probabilities(matrix.sorted_indices(), texts)
         names = CLASSES if given.shape[1] == len(CLASSES) else model.classes
+        if len(names) != given.shape[1]:
+            raise InputError("The model's learner does not fit its classes. Train it again.")
         out[:, [CLASSES.index(name) for name in names]] = given
         return out
 

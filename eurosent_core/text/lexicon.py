@@ -63,7 +63,7 @@ def read_lexicon(path: Path) -> Lexicon:
             for table, entries in tables.items()
         }
         return msgspec.convert(lists | {"roles": list(lists.get("roles", {}).items())}, Lexicon)
-    except (ValueError, msgspec.ValidationError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not a lexicon: {error}. See docs/classifier.md.") from None
 
 

@@ -29,6 +29,7 @@ class Texts(NamedTuple):
     times: list[datetime | None]
     texts: list[str]
     langs: list[str | None]
+    sources: list[str | None]
     rejects: list[Reject]
 
     @property
@@ -54,9 +55,10 @@ def read_texts(
                 on_note(plan.note("text", "time", "id"))
             ids = [id or str(number) for number, id in enumerate(good.columns["id"], count + 1)]
             count += good.size
-            times, texts, langs = (list(good.columns[role]) for role in ("time", "text", "lang"))
+            roles = "time", "text", "lang", "source"
+            times, texts, langs, sources = (list(good.columns[role]) for role in roles)
             if ids or rejects:
-                yield Texts(ids, times, texts, langs, rejects)
+                yield Texts(ids, times, texts, langs, sources, rejects)
 
     first_reject = None
     for texts in from_tables(Path(path), options, read, on_note):

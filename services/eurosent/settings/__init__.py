@@ -4,7 +4,6 @@ Names are flat: `alerts_per_year` in the file is `EUROSENT_ALERTS_PER_YEAR`.
 """
 
 import os
-import tomllib
 from pathlib import Path
 from typing import Any, Literal
 
@@ -69,8 +68,6 @@ def load_settings(**flags: Any) -> Settings:
     """Flags that are None were not given."""
     try:
         return Settings(**{name: value for name, value in flags.items() if value is not None})
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{settings_file()} is not valid TOML in UTF-8: {error}.") from None
     except SettingsError as error:
         raise InputError(f"An EUROSENT_ variable must hold JSON: {error}.") from None
     except ValidationError as error:
@@ -84,3 +81,5 @@ def load_settings(**flags: Any) -> Settings:
             f"Bad setting ({causes}). Check the flags, the EUROSENT_ variables and "
             f"{settings_file()} against docs/settings.md."
         ) from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{settings_file()} is not valid TOML in UTF-8: {error}.") from None

@@ -114,7 +114,7 @@ async def _refusals(request: web.Request, handler: Handler) -> web.StreamRespons
         return await handler(request)
     except StoreError as error:
         return _json({"error": str(error)}, 503)
-    except (InputError, msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (InputError, msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
         return _json({"error": str(error)}, 400)
 
 

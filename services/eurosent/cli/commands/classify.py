@@ -80,7 +80,7 @@ def _from_files(files: list[Path], reading: ReadOptions) -> Iterator[Columns]:
 
     rejected = 0
     for path in existing(files):
-        for ids, times, texts, langs, rejects in read_texts(path, reading, on_note=_note):
+        for ids, times, texts, langs, _, rejects in read_texts(path, reading, on_note=_note):
             for reject in rejects[: max(0, _SHOWN_REJECTS - rejected)]:
                 _note(f"Left out {reject.where}: {reject.reason}.")
             rejected += len(rejects)
@@ -175,27 +175,18 @@ def relabel(
     limit: Annotated[int, typer.Option(min=1, help="How many posts to pick.")] = 200,
 ) -> None:
     """Pick the posts that the model is least sure of. Correct the CSV, then train on it."""
-    from eurosent.files.archive import SOURCE
-    from eurosent.files.plan import plan_for
-    from eurosent.files.recognise import existing, from_tables
-    from eurosent.files.rows import checked
-    from eurosent.files.table import Table
+    from eurosent.files.recognise import existing
+    from eurosent.files.texts import read_texts
     from eurosent.files.writing import write_csv
     from eurosent_core.training.doubts import Doubt, Doubts
 
     if out.exists():
         raise InputError(f"{out} exists and may hold your corrections. Move it, or change --out.")
 
-    def columns(table: Table, _: object) -> Iterator[Any]:
-        plan = plan_for(table, reading)
-        plan.require("text")
-        for chunk in plan.chunks():
-            yield checked(chunk, plan.clock, SOURCE, needs_time=False)[0].columns
-
     doubts = Doubts(_load(model), limit)
     for path in existing(files):
-        for batch in from_tables(path, reading, columns, _note):
-            doubts.add(*(list(batch[name]) for name in ("text", "lang", "source", "id")))
+        for part in read_texts(path, reading, on_note=_note):
+            doubts.add(part.texts, part.langs, part.sources, part.ids)
     rows = doubts.most_uncertain()
     if not rows:
         raise InputError(
