@@ -1,10 +1,10 @@
 """The front door: label, score, relevance, topics and story of each text in a batch."""
 
 import importlib
+import os
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -14,40 +14,21 @@ from eurosent_core.errors import InputError
 from eurosent_core.model import gate, language
 from eurosent_core.model.explanation import Explanation, deciding_words
 from eurosent_core.model.file import Model, load_model
+from eurosent_core.model.linear import Linear
 from eurosent_core.model.recipe import Weighting
-from eurosent_core.model.vectors import Columns, Linear, Rows, weigh_rows
-from eurosent_core.records import CLASSES, LABELS, NEGATIVE, NEUTRAL, POSITIVE, UNDECIDED
-from eurosent_core.text.arrays import Bytes, Flags, Floats, Ints, Masks
-from eurosent_core.text.phrases import OWN_TOPIC
-from eurosent_core.text.reader import Reader, Reading, chunks
+from eurosent_core.model.result import Classification, TopicsByMask, decide
+from eurosent_core.model.vectors import Columns, Rows, weigh_rows
+from eurosent_core.records import CLASSES, LABELS, NEGATIVE, POSITIVE, UNDECIDED
+from eurosent_core.text.arrays import Bytes, Flags, Floats
+from eurosent_core.text.chunks import CHUNK_POSTS, chunks, pack
+from eurosent_core.text.reader import Reader, Reading
+from eurosent_core.text.tokens import Tokens
 from eurosent_core.text.trie import topic_names
 
 _LABELS = np.array(LABELS, object)
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Classification:
-    """Everything follows the input's order. The arrays repeat the lists, for the pipeline.
-
-    A label's code is its place in `LABELS`; bit i of a mask is `topic_names[i]`. Columns of
-    `probabilities` follow `CLASSES`, and are a third each for an undecided post.
-    """
-
-    labels: list[str]
-    scores: list[float]
-    relevant: list[bool]
-    topics: list[tuple[str, ...]]
-    label_codes: np.ndarray
-    score_array: Floats
-    relevant_array: Flags
-    topic_masks: Masks
-    stories: Ints
-    probabilities: Floats
-    terms: int
-    unknown_terms: int
-
-    def __len__(self) -> int:
-        return len(self.labels)
+# Python's own share of the work, which one thread does at a time, is about a quarter.
+_THREADS = min(os.cpu_count() or 1, 4)
+_THREADED_FROM = 4 * CHUNK_POSTS
 
 
 class Classifier:
@@ -64,11 +45,12 @@ class Classifier:
         self.trained_period = model.trained_period
         self.topic_names = topic_names(model.lexicon, topics or {})
         self._lock = threading.Lock()
-        self._topics_of = lru_cache(maxsize=1 << 14)(self._spell_topics)
+        self._topics_of = TopicsByMask(self.topic_names)
 
         word_lists = model.gate.words, language.ENGLISH_GLUE_WORDS, language.FOREIGN_GLUE_WORDS
         pinned = [word for words in word_lists for word in words]
         self._reader = Reader(model.recipe.text, model.lexicon, model.vocabulary, topics, pinned)
+        self._idle = [self._reader.twin()]  # each call borrows one; `_reader` only makes more
         self._columns = Columns(self._reader.vocabulary_keys)
         forms = self._reader.pinned_forms
         self._word_classes = np.zeros(forms.max() + 2, np.uint8)
@@ -78,8 +60,8 @@ class Classifier:
         self._cue_weights = np.array(model.gate.cue_weights)
         self._linear = None
         if model.weights is not None and model.bias is not None:
-            self._linear = Linear(model.weights, model.bias)
-        self._adds_up = bool(self._linear) and model.recipe.weighting == Weighting("count")
+            self._linear = Linear(model.weights, model.bias, self._columns)
+        self._adds_up = model.recipe.weighting == Weighting("count")
         self._head: Any = None
         if model.head:
             self._head = importlib.import_module("eurosent_core.lab.head").load_head(
@@ -102,61 +84,81 @@ class Classifier:
         if isinstance(texts, str):
             raise TypeError("classify takes a list of texts; put a single text in a list")
         texts = texts if isinstance(texts, list) else list(texts)
-        count = len(texts)
-        if langs is not None and len(langs := list(langs)) != count:
-            raise ValueError(f"{len(langs)} language tags for {count} texts")
-        probabilities = np.empty((len(CLASSES), count)).T  # a class a row is faster to compare
-        relevant, undecided = np.empty(count, np.bool_), np.empty(count, np.bool_)
-        masks, stories = np.empty(count, np.uint64), np.empty(count, np.int64)
-        terms = unknown_terms = 0
-        for span, chunk in chunks(texts):
-            with self._lock:
-                reading = self._reader.read(chunk)
-                rows = self._raw_rows(reading) if self._adds_up else self._rows(reading)
+        if langs is not None and len(langs := list(langs)) != len(texts):
+            raise ValueError(f"{len(langs)} language tags for {len(texts)} texts")
+        result = Classification.blank(len(texts))
+        if len(texts) < _THREADED_FROM:
+            self._fill(result, texts, langs, 0)
+            return result
+
+        def fill_from(start: int) -> None:
+            self._fill(result, texts[start : start + CHUNK_POSTS], langs, start)
+
+        with ThreadPoolExecutor(_THREADS) as threads:
+            list(threads.map(fill_from, range(0, len(texts), CHUNK_POSTS)))
+        return result
+
+    def _fill(
+        self,
+        result: Classification,
+        texts: list[str],
+        langs: Sequence[str | None] | None,
+        start: int,
+    ) -> None:
+        """Classify `texts`, whose places in `result` and `langs` begin at `start`."""
+        reader = self._borrow_reader()
+        for chunk in chunks(texts, start):
+            span, reading = chunk.span, reader.read(chunk)
             odds, domains = self._judge(reading)
-            probabilities[span] = self._probabilities(rows, domains, chunk)
-            relevant[span] = (odds > 0) | (reading.cues >= OWN_TOPIC)
-            foreign = self._foreign(chunk, None if langs is None else langs[span], reading)
-            undecided[span] = foreign | (reading.known == 0)
-            masks[span], stories[span] = reading.topics, reading.tokens.stories
-            terms += reading.words
-            unknown_terms += reading.unknown_words
-        probabilities[undecided] = 1 / len(CLASSES)
-        positive, negative, neutral = probabilities.T
-        scores = positive - negative
-        codes = (scores < 0).astype(np.int8)
-        codes[neutral >= np.maximum(positive, negative)] = NEUTRAL
-        codes[undecided] = UNDECIDED
-        return Classification(
-            _LABELS[codes].tolist(), scores.tolist(), relevant.tolist(),
-            list(map(self._topics_of, masks.tolist())),
-            codes, scores, relevant, masks, stories, probabilities, terms, unknown_terms,
-        )  # fmt: skip
+            probabilities = result.probabilities[span]
+            if self._linear and self._adds_up:
+                self._linear.of_keys(reading.keys, reading.key_starts, domains, probabilities)
+            else:
+                probabilities[:] = self._probabilities(self._rows(reading), domains, chunk.texts)
+            foreign = self._foreign(
+                chunk.texts, langs and langs[span], reading.tokens, reading.known
+            )
+            codes, scores = result.label_codes[span], result.score_array[span]
+            relevant = result.relevant_array[span]
+            decide(
+                probabilities, reading.known, foreign, odds, reading.cues, codes, scores, relevant
+            )
+            result.topic_masks[span], result.stories[span] = reading.topics, reading.tokens.stories
+            result.labels[span] = _LABELS.take(codes).tolist()
+            result.scores[span], result.relevant[span] = scores.tolist(), relevant.tolist()
+            result.topics[span] = map(self._topics_of.__getitem__, reading.topics.tolist())
+            with self._lock:
+                result.terms += reading.words
+                result.unknown_terms += reading.unknown_words
+        # After an error the reader is dropped, since its cache may be half written.
+        self._idle.append(reader)
+
+    def _borrow_reader(self) -> Reader:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return self._reader.twin()
 
     def explain(self, text: str, lang: str | None = None) -> Explanation:
         result = self.classify([text], [lang])
-        with self._lock:
-            reading = self._reader.read([text], with_origins=True)
-            rows = self._rows(reading)
-            (spelled,) = self._reader.tokeniser.spell(reading.tokens)
-        odds, domains = self._judge(reading)
         words, undecided = [], None
+        reader = self._borrow_reader()
+        reading = reader.read(pack([text]), with_origins=True)
+        odds, domains = self._judge(reading)
         if result.labels[0] != LABELS[UNDECIDED]:
-            keys = self._reader.vocabulary_keys[rows.columns].tolist()
+            rows = self._rows(reading)
+            keys = reader.vocabulary_keys[rows.columns].tolist()
             leanings = dict(zip(keys, self._leanings(rows, domains, text).tolist(), strict=True))
-            words = deciding_words(reading, spelled, leanings)
-        elif self._foreign([text], [lang], reading)[0]:
+            words = deciding_words(reading, reader.tokeniser.spell(reading.tokens)[0], leanings)
+        elif self._foreign([text], [lang], reading.tokens, np.ones(1, np.bool_))[0]:
             undecided = "not in a language that the model knows"
         else:
             undecided = "no word that the model knows"
+        self._idle.append(reader)
         return Explanation(
             result.labels[0], result.scores[0], tuple(words), result.relevant[0],
             gate.reason(int(reading.cues[0]), odds[0]), result.topics[0], undecided,
         )  # fmt: skip
-
-    def _raw_rows(self, reading: Reading) -> Rows:
-        """Plain counts in a linear model sum to the same with their repeats left unmerged."""
-        return Rows(np.empty(0), self._columns.find(reading.keys), reading.key_starts)
 
     def _rows(self, reading: Reading) -> Rows:
         rows = self._columns.count(reading.keys, reading.key_starts)
@@ -172,19 +174,21 @@ class Classifier:
         return odds, domains
 
     def _foreign(
-        self, texts: Sequence[str], langs: Sequence[str | None] | None, reading: Reading
+        self, texts: list[str], langs: Sequence[str | None] | None, tokens: Tokens, wanted: Flags
     ) -> Flags:
         languages = self.model.languages
-        return language.find_foreign(texts, langs, reading.tokens, self._word_classes, languages)
+        return language.find_foreign(texts, langs, tokens, wanted, self._word_classes, languages)
 
     def _probabilities(self, rows: Rows, domains: Bytes, texts: Sequence[str]) -> Floats:
+        model, out = self.model, np.zeros((len(texts), len(CLASSES)))
         if self._linear:
-            return self._linear.probabilities(rows, domains)
+            self._linear.of_rows(rows, domains, out)
+            return out
         from scipy.sparse import csr_matrix
 
-        model, out = self.model, np.zeros((len(texts), len(CLASSES)))
         matrix = csr_matrix(tuple(rows), shape=(len(texts), len(model.vocabulary)))
-        given = self._head.probabilities(matrix.sorted_indices(), texts)
+        with self._lock:
+            given = self._head.probabilities(matrix.sorted_indices(), texts)
         names = CLASSES if given.shape[1] == len(CLASSES) else model.classes
         if len(names) != given.shape[1]:
             raise InputError("The model's learner does not fit its classes. Train it again.")
@@ -206,6 +210,3 @@ class Classifier:
         probabilities = self._probabilities(variants, domains, [text] * (tried + 1))
         scores = probabilities[:, POSITIVE] - probabilities[:, NEGATIVE]
         return np.pad(scores[0] - scores[1:], (0, size - tried))
-
-    def _spell_topics(self, mask: int) -> tuple[str, ...]:
-        return tuple(name for bit, name in enumerate(self.topic_names) if mask >> bit & 1)

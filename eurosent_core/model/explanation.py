@@ -46,8 +46,9 @@ def deciding_words(
     repeats = Counter(keys)
     # Every token of a lexicon phrase stands for the whole phrase.
     owner = list(range(len(spelled)))
-    for first, length in enumerate(reading.lengths.tolist()):
-        owner[first : first + length] = [first] * length
+    ends = {first: end for _, first, end in reading.phrases.tolist()}
+    for first, end in ends.items():
+        owner[first:end] = [first] * (end - first)
     by_place: dict[tuple[int, ...], float] = defaultdict(float)
     for key, origin in zip(keys, reading.origins[: len(keys)].tolist(), strict=True):
         places = tuple(sorted({owner[at] for at in origin if at >= 0 and _is_sayable(spelled[at])}))
@@ -63,7 +64,7 @@ def deciding_words(
     totals: dict[str, float] = defaultdict(float)
     for places, weight in by_place.items():
         for at in places:
-            words = (spelled[i : i + max(1, int(reading.lengths[i]))] for i in pairs.get(at, (at,)))
+            words = (spelled[i : ends.get(i, i + 1)] for i in pairs.get(at, (at,)))
             totals[" ".join(word for phrase in words for word in phrase)] += weight / len(places)
     ranked = sorted(totals.items(), key=lambda item: -abs(item[1]))[:MOST_WORDS]
     return [

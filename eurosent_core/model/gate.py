@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from eurosent_core.text.arrays import Bytes, Floats, Ids, Ints, Weights, inlined, kernel
 from eurosent_core.text.phrases import CUE, CUES, OWN_TOPIC
+from eurosent_core.text.wide import trailing_zeros
 
 _AREA, _COUNTRY, _ECONOMY, _LINKED = CUE["area"], CUE["country"], CUE["economy"], CUE["linked"]
 ANCHORS = _AREA | _COUNTRY | CUE["europe"] | CUE["currency"]
@@ -117,10 +118,13 @@ def judge(
         for at in range(starts[post], starts[post + 1]):
             total += word_weights[np.uint64(min(forms[np.uint64(at)], unpinned))]
         total = bias + total / math.sqrt(starts[post + 1] - starts[post])
-        for cue in range(CUE_COUNT):
-            if present >> cue & 1:
-                for other in range(cue + 1):
-                    total += cue_weights[cue, other] * (present >> other & 1)
+        rest = present & (1 << CUE_COUNT) - 1
+        while rest:
+            other, later = trailing_zeros(rest), rest
+            while later:
+                total += cue_weights[trailing_zeros(later), other]
+                later &= later - 1
+            rest &= rest - 1
         odds[post] = total - margin(present)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import pycld2
 
 from eurosent_core.text.arrays import Bytes, Flags, Ids, Ints, kernel
-from eurosent_core.text.scan import WORD
+from eurosent_core.text.forms import WORD
 from eurosent_core.text.tokens import Tokens
 
 UNKNOWN_WORD, ENGLISH_WORD, ENGLISH_GLUE, FOREIGN_GLUE = range(4)
@@ -47,23 +47,25 @@ def find_foreign(
     texts: Sequence[str],
     tags: Sequence[str | None] | None,
     tokens: Tokens,
+    wanted: Flags,
     word_classes: Bytes,
     languages: tuple[str, ...],
 ) -> Flags:
-    foreign = np.zeros(len(texts), np.bool_)
-    if tags is not None:
-        others = {tag for tag in set(tags) if _tagged(tag) not in (None, *languages)}
-        if others:
-            foreign[:] = [tag in others for tag in tags]
+    """The detector sees only posts whose answer is `wanted`."""
+    forms, kinds, _, starts, _ = tokens
     doubts = np.empty(len(texts), np.uint8)
-    _doubt(tokens.forms, tokens.kinds, tokens.starts, word_classes, doubts)
-    if languages == ("en",):
-        foreign |= doubts == _NOT_ENGLISH
-    else:
+    _doubt(forms, kinds, starts, word_classes, doubts)
+    if languages != ("en",):
         doubts[(doubts != _PLAIN) | ("en" not in languages)] = _DOUBTFUL
-    for post in ((doubts != _PLAIN) & ~foreign).nonzero()[0].tolist():
-        found = detect(texts[post])
-        foreign[post] = found not in languages if found else doubts[post] == _UNLIKELY
+    if tags is not None and (
+        others := {t for t in set(tags) if _tagged(t) not in (None, *languages)}
+    ):
+        doubts[[tag in others for tag in tags]] = _NOT_ENGLISH
+    foreign: Flags = doubts == _NOT_ENGLISH
+    if np.count_nonzero(doubts):
+        for post in np.flatnonzero((doubts != _PLAIN) & ~foreign & wanted).tolist():
+            found = detect(texts[post])
+            foreign[post] = found not in languages if found else doubts[post] == _UNLIKELY
     return foreign
 
 

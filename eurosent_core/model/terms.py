@@ -15,8 +15,9 @@ from scipy.sparse import csr_matrix
 from eurosent_core.model.recipe import Weighting
 from eurosent_core.model.vectors import Rows, weigh_rows
 from eurosent_core.text.arrays import Floats, Ints
+from eurosent_core.text.chunks import chunks
 from eurosent_core.text.lexicon import Lexicon, built_in_lexicon
-from eurosent_core.text.reader import Reader, chunks
+from eurosent_core.text.reader import Reader
 from eurosent_core.text.rules import TextRules
 
 
@@ -31,7 +32,7 @@ def count_terms(
         lexicon = built_in_lexicon() if rules.negation or rules.direction else Lexicon()
     reader = Reader(rules, lexicon)
     keys, sizes = [np.zeros(0, np.int64)], [np.zeros(1, np.int64)]
-    for _, chunk in chunks(texts):
+    for chunk in chunks(texts):
         reading = reader.read(chunk)
         keys.append(reading.keys.copy())
         sizes.append(np.diff(reading.key_starts))

@@ -1,4 +1,4 @@
-"""From features to weighted rows of a frozen vocabulary, and from rows to probabilities."""
+"""From features to weighted rows of a frozen vocabulary."""
 
 import math
 from typing import NamedTuple
@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from eurosent_core.model.recipe import Weighting
-from eurosent_core.text.arrays import Bytes, Floats, Ids, Ints, Masks, Weights, inlined, kernel
+from eurosent_core.text.arrays import Floats, Ids, Ints, inlined, kernel
+from eurosent_core.text.hashing import mixed
+from eurosent_core.text.wide import trailing_zeros
 
 _KINDS = ("binary", "count", "tf", "tfidf")
 _BINARY, _COUNT, _TF, _TFIDF = range(4)
-_SPREAD = 0x2545F4914F6CDD1D
 
 
 class Rows(NamedTuple):
@@ -25,35 +26,29 @@ class Columns:
     """Finds the column of each feature key, by a perfect hash (Belazzougui et al. 2009).
 
     A key's bucket holds the salt that sends it to a slot of its own, so no lookup probes or
-    branches. Not safe for two threads at once.
+    branches. An empty slot has the key 0.
     """
 
     def __init__(self, keys: Ints) -> None:
-        self.missing = len(keys)
-        self._places = np.zeros(len(keys), np.int32)
+        self._size = len(keys)
         distinct, columns = np.unique(keys, return_index=True)
-        self._salts = np.ones(len(keys) // 5 + 1, np.uint64)
+        self.salts = np.ones(2 << (len(keys) // 16).bit_length(), np.int64)
         buckets = np.empty(len(distinct), np.int64)
-        _find_buckets(distinct, len(self._salts), buckets)
+        _find_buckets(distinct, len(self.salts), buckets)
         # The fullest buckets go first, while most slots are free.
         order = np.lexsort((buckets, -np.bincount(buckets)[buckets]))
-        self._keys = np.zeros(len(keys) * 5 // 4 + 8, np.int64)
+        self.keys = np.zeros(2 << (len(keys) * 5 // 8).bit_length(), np.int64)
         slots = np.empty(len(distinct), np.int64)
-        _place(distinct[order], buckets[order], self._salts, self._keys, slots)
-        self._columns = np.full(len(self._keys), self.missing, np.int32)
-        self._columns[slots] = columns[order]
-
-    def find(self, keys: Ints) -> Ids:
-        """A column for each key; `missing`, one past the last, for an unknown one."""
-        found = np.empty(len(keys), np.int32)
-        _find(self._salts, self._keys, self._columns, self.missing, keys, found)
-        return found
+        _place(distinct[order], buckets[order], self.salts, self.keys, slots)
+        self.columns = np.zeros(len(self.keys), np.int32)
+        self.columns[slots] = columns[order]
 
     def count(self, keys: Ints, key_starts: Ints) -> Rows:
         """Each post's count of each known feature, in order of first appearance."""
-        values, columns, starts = np.empty(len(keys)), self.find(keys), np.empty_like(key_starts)
-        _count(self._places, key_starts, values, columns, starts)
-        return Rows(values[: starts[-1]], columns[: starts[-1]], starts)
+        rows = Rows(np.empty(len(keys)), np.empty(len(keys), np.int32), np.empty_like(key_starts))
+        places = np.empty(self._size, np.int32)
+        _count(self.salts, self.keys, self.columns, places, keys, key_starts, *rows)
+        return Rows(rows.values[: rows.starts[-1]], rows.columns[: rows.starts[-1]], rows.starts)
 
 
 def weigh_rows(rows: Rows, weighting: Weighting, idf: Floats) -> None:
@@ -62,25 +57,31 @@ def weigh_rows(rows: Rows, weighting: Weighting, idf: Floats) -> None:
 
 
 @inlined
-def _hashed(key: int, salt: int, size: int) -> int:
-    """A place below `size`, by multiply and shift. Each salt is another multiplier."""
-    half = np.uint64(32)
-    return int((np.uint64(key) * np.uint64(salt) >> half) * np.uint64(size) >> half)
+def _top_bits(value: np.uint64, size: int) -> np.uint64:
+    """A place below `size`, which is a power of two."""
+    return value >> np.uint64(64 - trailing_zeros(size))
+
+
+@inlined
+def slot_of(key: int, salts: Ints, slots: int) -> np.uint64:
+    spread = np.uint64(mixed(key))
+    return _top_bits(spread * np.uint64(salts[_top_bits(spread, len(salts))]), slots)
 
 
 @kernel
 def _find_buckets(keys: Ints, size: int, buckets: Ints) -> None:
     for at in range(len(keys)):
-        buckets[at] = _hashed(keys[at], _SPREAD, size)
+        buckets[at] = _top_bits(np.uint64(mixed(keys[at])), size)
 
 
 @kernel
-def _place(keys: Ints, buckets: Ints, salts: Masks, table: Ints, slots: Ints) -> None:
-    first = at = 0
+def _place(keys: Ints, buckets: Ints, salts: Ints, table: Ints, slots: Ints) -> None:
+    first = at = tries = 0
     while at < len(keys):
         if at == first:
-            salts[buckets[first]] = salts[buckets[first]] * np.uint64(_SPREAD) + np.uint64(2)
-        slots[at] = _hashed(keys[at], salts[buckets[at]], len(table))
+            tries += 1
+            salts[buckets[first]] = mixed(tries) | 1
+        slots[at] = slot_of(keys[at], salts, len(table))
         if table[slots[at]]:
             for placed in range(first, at):
                 table[slots[placed]] = 0
@@ -93,25 +94,25 @@ def _place(keys: Ints, buckets: Ints, salts: Masks, table: Ints, slots: Ints) ->
 
 
 @kernel
-def _find(salts: Masks, table: Ints, columns: Ids, missing: int, keys: Ints, found: Ids) -> None:
-    for at in range(len(keys)):
-        found[at] = _hashed(keys[at], salts[_hashed(keys[at], _SPREAD, len(salts))], len(table))
-    # Apart from the hashing, many of these loads are in flight at once.
-    for at in range(len(keys)):
-        slot = np.uint64(found[at])
-        found[at] = missing + (columns[slot] - missing) * (table[slot] == keys[at])
-
-
-@kernel
-def _count(places: Ids, key_starts: Ints, values: Floats, columns: Ids, starts: Ints) -> None:
-    """Merge repeats and drop the missing, in place."""
+def _count(
+    salts: Ints,
+    slot_keys: Ints,
+    slot_columns: Ids,
+    places: Ids,
+    keys: Ints,
+    key_starts: Ints,
+    values: Floats,
+    columns: Ids,
+    starts: Ints,
+) -> None:
     size = starts[0] = 0
     for post in range(len(starts) - 1):
         first = size
-        for at in range(key_starts[post], key_starts[post + 1]):
-            column = columns[np.uint64(at)]
-            if column == len(places):
+        for key in keys[key_starts[post] : key_starts[post + 1]]:
+            slot = slot_of(key, salts, len(slot_keys))
+            if slot_keys[slot] != key:
                 continue
+            column = slot_columns[slot]
             # `places` is never cleared: a stale place does not hold this column.
             place = places[np.uint64(column)]
             if first <= place < size and columns[np.uint64(place)] == column:
@@ -143,38 +144,3 @@ def _weigh(
             if square > 0:
                 for at in range(len(row)):
                     row[at] /= math.sqrt(square)
-
-
-@kernel
-def _sum_rows(
-    values: Floats, columns: Ids, starts: Ints, domains: Bytes, weights: Weights, out: Floats
-) -> None:
-    """Add up weights[domain, column] for each post. No `values` means ones.
-
-    There are two sums, since only the differences between three logits matter.
-    """
-    for post in range(len(starts) - 1):
-        own = weights[domains[post]]
-        first = second = 0.0
-        for at in range(starts[post], starts[post + 1]):
-            value = values[np.uint64(at)] if len(values) else 1.0
-            column = np.uint64(2 * columns[np.uint64(at)])
-            first += value * own[column]
-            second += value * own[column + np.uint64(1)]
-        out[0, post], out[1, post] = first, second
-
-
-class Linear:
-    """Class probabilities under weights[domain, term, class] and bias[domain, class]."""
-
-    def __init__(self, weights: Weights, bias: Weights) -> None:
-        against_last = weights[:, :, :2] - weights[:, :, 2:]
-        self._weights = np.pad(against_last, ((0, 0), (0, 1), (0, 0))).reshape(len(weights), -1)
-        self._bias = np.ascontiguousarray(bias.T, np.float64)
-
-    def probabilities(self, rows: Rows, domains: Bytes) -> Floats:
-        logits = np.zeros((3, len(domains)))
-        _sum_rows(*rows, domains, self._weights, logits)
-        logits += self._bias.take(domains, axis=1)
-        odds = np.exp(logits - logits.max(axis=0))
-        return np.asarray(odds / odds.sum(axis=0)).T

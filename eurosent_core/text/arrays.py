@@ -25,6 +25,22 @@ _jit: Any = numba.njit  # its type stubs lack `_nrt`
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
+class Scratch:
+    """Arrays that each chunk uses again, since fresh pages cost as much as the work on them.
+
+    An array is at least as long as was asked for, and starts out as zeros.
+    """
+
+    def __init__(self) -> None:
+        self._arrays: dict[str, np.ndarray] = {}
+
+    def __call__(self, name: str, size: int, kind: type, *columns: int) -> np.ndarray:
+        array = self._arrays.get(name)
+        if array is None or len(array) < size:
+            array = self._arrays[name] = np.zeros((size + size // 2, *columns), kind)
+        return array
+
+
 class _KernelCache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # numba would first import its whole compiler, and scipy with it, which is a third of a

@@ -4,27 +4,27 @@ Letters lose case and accents, typographic marks become their ASCII kin, HTML en
 decoded, and a hashtag is cut at its capitals. What is left beyond ASCII is a letter, or a
 symbol behind the byte SYMBOL_MARK.
 
->>> bytes(fold(join_texts(["Écofin won’t &amp; #EuroCrisis "]))).split()[:5]
+>>> from eurosent_core.text.chunks import pack
+>>> bytes(fold(pack(["Écofin won’t &amp; #EuroCrisis "]), Scratch())).split()[:5]
 [b'ecofin', b"won't", b'&', b'#euro', b'crisis']
 """
 
 import unicodedata
-from collections.abc import Sequence
 from html.entities import name2codepoint
 
 import numpy as np
 
-from eurosent_core.text.arrays import Bytes, Ids, Ints, kernel
-from eurosent_core.text.wide import LANES, bytes_between, load8, store8, trailing_zeros
+from eurosent_core.text.arrays import Bytes, Ids, Ints, Scratch, inlined, kernel
+from eurosent_core.text.chunks import Chunk, first_header, text_span
+from eurosent_core.text.wide import LANES, PADDING, bytes_between, copy_lowered, trailing_zeros
 
 END_OF_POST = 0xFF  # never occurs in UTF-8
 SYMBOL_MARK = 0x01
-PADDING = 2 * LANES  # lets kernels look ahead without a bounds check
 
 _BLOCK = 128
 _UNSEEN, _SKIPPED = 0, -1
 _SYMBOL = 1 << 24
-_EACH_BYTE = 0x0101010101010101
+_INCOMPLETE, _NOT_TEXT = -1, -2
 _SPACE, _HASH, _AMPERSAND, _SEMICOLON, _X, _BACKTICK = b" #&;x`"
 _KIN = dict.fromkeys("‘’‛ʼ`´′", "'") | dict.fromkeys("‐‑‒–−", "-") | dict.fromkeys("—―•·\n", "|")
 _KIN |= {"…": ".", "。": ".", "\u200b": " "}
@@ -66,26 +66,19 @@ _entities = np.array(
 )
 
 
-def join_texts(texts: Sequence[str]) -> bytes:
-    """The texts in UTF-8, each followed by END_OF_POST."""
-    try:
-        encoded = list(map(str.encode, texts))
-    except UnicodeEncodeError:
-        encoded = [text.encode(errors="surrogatepass") for text in texts]
-    encoded.append(b" " * PADDING)
-    return bytes([END_OF_POST]).join(encoded)
-
-
-def fold(joined: bytes) -> Bytes:
-    data = np.frombuffer(joined, np.uint8)
-    out = np.empty(2 * len(data), np.uint8)
-    while True:
-        unseen = np.zeros(len(_folded) // _BLOCK, np.uint8)
-        size = _fold(data, _folded, _entities, out, unseen)
-        if size >= 0:
-            return out[:size]
+def fold(chunk: Chunk, scratch: Scratch) -> Bytes:
+    """The folded texts, each followed by END_OF_POST, and then PADDING spaces."""
+    _, texts, data = chunk
+    out = scratch("folded", 2 * len(data), np.uint8)
+    unseen = scratch("unseen", len(_folded) // _BLOCK, np.uint8)
+    while (size := _fold(data, len(texts), _folded, _entities, out, unseen)) == _INCOMPLETE:
         for block in np.flatnonzero(unseen).tolist():
             _fill_block(block)
+        unseen[:] = 0
+    if size == _NOT_TEXT:
+        other = next(text for text in texts if not isinstance(text, str))
+        raise TypeError(f"every text must be a string, but one is {other!r:.40}")
+    return out[:size]
 
 
 @kernel
@@ -114,72 +107,92 @@ def _entity(data: Bytes, start: int, entities: Ints) -> tuple[int, int]:
     return 0, at
 
 
-@kernel
-def _fold(data: Bytes, folded: Ids, entities: Ints, out: Bytes, unseen: Bytes) -> int:
-    """Returns the size written, or -1 after marking the blocks that `folded` still lacks."""
-    at = size = 0
-    complete = True
-    while at < len(data) - PADDING:
-        ordinary = bytes_between(data, at, _SPACE, 126)
-        for special in (_HASH, _AMPERSAND, _BACKTICK):
-            ordinary &= ~bytes_between(data, at, special, special)
-        for offset in range(0, LANES, 8):
-            eight = load8(data, at + offset) & 0x7F * _EACH_BYTE
-            # Adding 63 sets a byte's top bit from "A" on, and adding 37 from past "Z".
-            plus_63 = np.int64(np.uint64(eight) + np.uint64(63 * _EACH_BYTE))
-            plus_37 = np.int64(np.uint64(eight) + np.uint64(37 * _EACH_BYTE))
-            store8(out, size + offset, eight | (plus_63 & ~plus_37) >> 2 & 32 * _EACH_BYTE)
-        run = trailing_zeros(~ordinary)
+@inlined
+def _copy_ordinary(data: Bytes, at: int, out: Bytes, size: int) -> tuple[int, int]:
+    """Copy printable ASCII in lower case, cutting hashtags, up to a byte that needs thought.
+
+    A string's header is such a byte, so this stops at the end of a text.
+    """
+    in_tag = 0
+    while True:
+        copy_lowered(data, at, out, size)
+        ordinary = bytes_between(data, at, _SPACE, 126) & ~(
+            bytes_between(data, at, _AMPERSAND, _AMPERSAND)
+            | bytes_between(data, at, _BACKTICK, _BACKTICK)
+        )
+        capitals, hashes = bytes_between(data, at, 65, 90), bytes_between(data, at, _HASH, _HASH)
+        letters = capitals | bytes_between(data, at, 97, 122)
+        # Adding a bit at the start of a run of letters clears the whole run.
+        carried = np.uint64((hashes << 1 | in_tag) & letters) + np.uint64(letters)
+        tags = letters & ~int(np.int64(carried))
+        cuts = tags & capitals & (letters & ~capitals) << 1
+        # The last byte is read again, so that no cut falls between two reads.
+        run = trailing_zeros(~ordinary | cuts | -1 << LANES - 1)
+        is_cut = cuts >> run & 1
         at += run
         size += run
-        if run == LANES:
-            continue
-        point = int(data[np.uint64(at)])
-        at += 1
-        if point < 128 and point != _AMPERSAND and point != _HASH:
-            out[np.uint64(size)] = folded[np.uint64(point)]
-            size += 1
-            continue
-        if point in (END_OF_POST, _HASH):
-            out[size] = point
-            size += 1
-            while point == _HASH and 97 <= data[at] | 32 <= 122:
-                out[size] = data[at] | 32
-                size += 1
-                if data[at] >= 97 and 65 <= data[at + 1] <= 90:
-                    out[size] = _SPACE
-                    size += 1
-                at += 1
-            continue
-        if point == _AMPERSAND:
-            while point == _AMPERSAND:  # feeds often escape twice
-                decoded, end = _entity(data, at, entities)
-                if not decoded:
-                    break
-                point, at = decoded, end
-        else:
-            more = 1 if point < 0xE0 else 2 if point < 0xF0 else 3
-            point &= 0x3F >> more
-            for _ in range(more):
-                point = point << 6 | data[at] & 0x3F
-                at += 1
-        plain = int(folded[point])
-        if plain == _UNSEEN:
-            unseen[point // _BLOCK] = 1
-            complete = False
-        elif plain >= 128:
-            if plain >= _SYMBOL:
-                plain -= _SYMBOL
-                out[size] = SYMBOL_MARK
-                size += 1
-            more = 1 if plain < 0x800 else 2 if plain < 0x10000 else 3
-            out[size] = (0xFF80 >> more) & 0xFF | plain >> 6 * more
-            for place in range(1, more + 1):
-                out[size + place] = 0x80 | (plain >> 6 * (more - place)) & 0x3F
-            size += more + 1
-        elif plain != _SKIPPED:
-            out[size] = plain
-            size += 1
+        out[np.uint64(size)] = _SPACE
+        size += is_cut
+        in_tag = tags >> run & 1
+        if not ordinary >> run & 1:
+            return at, size
+
+
+@inlined
+def _character(data: Bytes, at: int, entities: Ints) -> tuple[int, int]:
+    """The code point at `at`, and where the next begins."""
+    point = int(data[np.uint64(at)])
+    at += 1
+    if point >= 128:
+        more = 1 if point < 0xE0 else 2 if point < 0xF0 else 3
+        point &= 0x3F >> more
+        for _ in range(more):
+            point = point << 6 | data[np.uint64(at)] & 0x3F
+            at += 1
+    while point == _AMPERSAND:  # feeds often escape twice
+        decoded, end = _entity(data, at, entities)
+        if not decoded:
+            break
+        point, at = decoded, end
+    return point, at
+
+
+@inlined
+def _write(plain: int, out: Bytes, size: int) -> int:
+    if plain < 128:
+        out[np.uint64(size)] = plain
+        return size + (plain > 0)
+    out[np.uint64(size)] = SYMBOL_MARK
+    size += plain >= _SYMBOL
+    plain &= _SYMBOL - 1
+    more = 1 if plain < 0x800 else 2 if plain < 0x10000 else 3
+    out[np.uint64(size)] = (0xFF80 >> more) & 0xFF | plain >> 6 * more
+    for place in range(1, more + 1):
+        out[np.uint64(size + place)] = 0x80 | (plain >> 6 * (more - place)) & 0x3F
+    return size + more + 1
+
+
+@kernel
+def _fold(data: Bytes, texts: int, folded: Ids, entities: Ints, out: Bytes, unseen: Bytes) -> int:
+    """Returns the size written, or _INCOMPLETE after marking the blocks that `folded` lacks."""
+    at, size, complete = first_header(texts), 0, True
+    for _ in range(texts):
+        at, end = text_span(data, at)
+        if not end:
+            return _NOT_TEXT
+        while True:
+            if data[np.uint64(at)] < 128 and at < end:
+                at, size = _copy_ordinary(data, at, out, size)
+            if at >= end:
+                break
+            point, at = _character(data, at, entities)
+            plain = int(folded[np.uint64(point)])
+            if plain == _UNSEEN:
+                unseen[point // _BLOCK] = 1
+                complete = False
+            size = _write(plain, out, size)
+        out[np.uint64(size)] = END_OF_POST
+        size += 1
     for place in range(size, size + PADDING):
-        out[place] = _SPACE
-    return size + PADDING if complete else -1
+        out[np.uint64(place)] = _SPACE
+    return size + PADDING if complete else _INCOMPLETE

@@ -11,8 +11,8 @@ features; training decides what they are worth.
 
 import numpy as np
 
-from eurosent_core.text.arrays import Bytes, Ids, Ints, Weights, inlined, kernel
-from eurosent_core.text.scan import NUMBER, SYMBOL, WORD
+from eurosent_core.text.arrays import Bytes, Flags, Ids, Ints, Weights, inlined, kernel
+from eurosent_core.text.forms import NUMBER, SYMBOL, WORD
 
 ROLES = (
     # subjects
@@ -47,7 +47,7 @@ _REVERSED, _NOT, _NOTHING, _START, _EVENT, _MOVED, _FIRST, _LAST = range(_SIGN +
 
 PART_BITS = 21
 UNKNOWN, DROPPED = 0, -1
-MOST_PER_TOKEN, MOST_PER_POST = 16, 8
+MOST_PER_TOKEN, MOST_PER_PHRASE, MOST_PER_POST = 4, 8, 8
 EVENT_COLUMNS = 5
 
 _POLARITY = np.zeros(len(ROLES) + 1, np.int64)
@@ -58,7 +58,7 @@ _POLARITY[[_IMPROVE, _PLEASANT, _BEAT]], _POLARITY[[_WORSEN, _UNPLEASANT, _MISS]
 _CLAUSE_WEIGHT = np.full(len(ROLES) + 1, 2, np.int64)
 _CLAUSE_WEIGHT[[_BUT, _CAUSE, _PAUSE, _DESPITE, _AHEAD]] = 3, 1, 1, 0, 0
 
-# Columns of an item: a phrase with a role, within one clause.
+# Columns of an item: a phrase with a role, within one clause. `match` gives the first three.
 _ROLE, _AT, _END_AT, _SUBJECT, _TURN = range(EVENT_COLUMNS)
 _FREE, _TAKEN, _ABSORBED = -1, -2, -3
 _REACH = 8  # items, so that a clause of any length is read in linear time
@@ -202,9 +202,7 @@ def _read_events(
     parts: Ids,
     kinds: Bytes,
     values: Weights,
-    roles: Bytes,
-    lengths: Bytes,
-    places: Ids,
+    phrases: Ids,
     first: int,
     end: int,
     items: Ints,
@@ -215,9 +213,12 @@ def _read_events(
     count = total = first_sign = second_sign = last_sign = mood = post_mood = moved = 0
     opener, previous, carried = _START, _START, _NOTHING
     lead_at = lead_to = previous_at = -1
-    for place in range(len(places) + 1):
-        at = places[place] if place < len(places) else end
-        role = int(roles[np.uint64(at)]) if at < end else _STOP
+    for phrase in range(len(phrases) + 1):
+        at, role = end, _STOP
+        if phrase < len(phrases):
+            at, role = phrases[np.uint64(phrase), _AT], phrases[np.uint64(phrase), _ROLE]
+        if role == _PLAIN:
+            continue
         if role == _VERSUS:
             move = _compared(kinds, values, first, at, end)
             if not move:
@@ -229,7 +230,7 @@ def _read_events(
             previous, previous_at = role, here
         if role < _PAUSE:
             items[count, _ROLE], items[count, _AT] = role, at
-            items[count, _END_AT] = at + lengths[at]
+            items[count, _END_AT] = phrases[np.uint64(phrase), _END_AT]
             items[count, _SUBJECT], items[count, _TURN] = _FREE, 1
             count += 1
             if role == _HEDGE or role == _WISH:
@@ -287,53 +288,63 @@ def _read_events(
     return _emit(keys, origins, size, about, way, level, lead_at, lead_to)
 
 
+@inlined
+def _mark_negated(
+    parts: Ids, phrases: Ids, negator: int, end: int, keys: Ints, origins: Ids, size: int
+) -> int:
+    """A negator marks five tokens, or those up to the next boundary or negator."""
+    at = phrases[negator, _AT]
+    end = min(end, at + 6)
+    for later in range(negator + 1, min(len(phrases), negator + 6)):
+        if phrases[later, _ROLE] >= _PAUSE or phrases[later, _ROLE] == _NEGATOR:
+            end = min(end, phrases[later, _AT])
+    for negated in range(at + 1, end):
+        size = _emit(keys, origins, size, _NOT, parts[np.uint64(negated)], 0, at, negated)
+    return size
+
+
+@kernel
+def find_parts(
+    forms: Ids, kinds: Bytes, part_of_form: Ids, kept_kinds: int, parts: Ids
+) -> tuple[int, int]:
+    """Returns how many words there are, and how many of them unknown."""
+    words = unknown = 0
+    for at in range(np.uint64(len(forms))):
+        parts[at] = part_of_form[np.uint64(forms[at])] | (kept_kinds >> kinds[at] & 1) - 1
+    for at in range(np.uint64(len(forms))):
+        words += (kinds[at] == WORD) & (parts[at] != DROPPED)
+        unknown += (kinds[at] == WORD) & (parts[at] == UNKNOWN)
+    return words, unknown
+
+
 @kernel
 def extract(
-    forms: Ids,
+    parts: Ids,
     kinds: Bytes,
     values: Weights,
     starts: Ints,
-    roles: Bytes,
-    lengths: Bytes,
-    part_of_form: Ids,
-    kept_kinds: int,
+    phrases: Ids,
+    phrase_starts: Ints,
     ngrams: int,
     negation: bool,
     direction: bool,
-    parts: Ids,
-    role_places: Ids,
     items: Ints,
     keys: Ints,
     origins: Ids,
     key_starts: Ints,
-    known: Ids,
-) -> tuple[int, int]:
-    """Fill `keys`, each post's count of `known` words and, unless it is empty, `origins`.
-
-    Returns how many words there were, and how many of them unknown.
-    """
-    size = words = unknown = 0
-    key_starts[0] = 0
+    known: Flags,
+) -> None:
+    """Fill `keys`, whether each post has any `known` word and, unless it is empty, `origins`."""
+    size = key_starts[0] = 0
     for post in range(len(starts) - 1):
         first, end = starts[post], starts[post + 1]
-        previous = before_previous = previous_at = negated_from = negated_to = 0
-        post_known = with_roles = 0
-        # Which branch a token would take cannot be predicted, so this loop avoids them.
+        previous = before_previous = previous_at = 0
+        is_known = False
         for at in range(first, end):
-            here = np.uint64(at)
-            kind, role = kinds[here], roles[here]
-            part = int(part_of_form[np.uint64(forms[here])]) | ((kept_kinds >> kind & 1) - 1)
-            parts[here] = part
-            role_places[np.uint64(with_roles)] = at
-            with_roles += (role > 0) & (role != _PLAIN)
-            negated_to *= role < _PAUSE
-            if role == _NEGATOR and negation:
-                negated_from, negated_to = at, at + 6
+            part = int(parts[np.uint64(at)])
             if part == DROPPED:
                 continue
-            words += kind == WORD
-            unknown += (kind == WORD) & (part == UNKNOWN)
-            post_known += (kind <= SYMBOL) & ((part > 0) | direction & (role > 0) & (role <= _MISS))
+            is_known |= (kinds[np.uint64(at)] <= SYMBOL) & (part > 0)
             keys[np.uint64(size)] = part
             if len(origins):
                 origins[size, 0], origins[size, 1] = at, at
@@ -342,13 +353,14 @@ def extract(
                 size = _emit(keys, origins, size, previous, part, 0, previous_at, at)
             if ngrams > 2 and part > 0:
                 size = _emit(keys, origins, size, before_previous, previous, part, previous_at, at)
-            if at < negated_to and at > negated_from:
-                size = _emit(keys, origins, size, _NOT, part, 0, negated_from, at)
             before_previous, previous, previous_at = previous, part, at
+        own = phrases[phrase_starts[post] : phrase_starts[post + 1]]
+        for phrase in range(len(own)):
+            role, here = own[np.uint64(phrase), _ROLE], np.uint64(own[np.uint64(phrase), _AT])
+            if not is_known and direction and role <= _MISS:
+                is_known = kinds[here] <= SYMBOL and parts[here] != DROPPED
+            if role == _NEGATOR and negation:
+                size = _mark_negated(parts, own, phrase, end, keys, origins, size)
         if direction:
-            size = _read_events(
-                parts, kinds, values, roles, lengths, role_places[:with_roles], first, end,
-                items, keys, origins, size,
-            )  # fmt: skip
-        key_starts[post + 1], known[post] = size, post_known
-    return words, unknown
+            size = _read_events(parts, kinds, values, own, first, end, items, keys, origins, size)
+        key_starts[post + 1], known[post] = size, is_known

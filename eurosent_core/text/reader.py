@@ -1,50 +1,53 @@
 """Texts in; features, cues and topics out. Training and serving both read through this."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import copy
+from collections.abc import Mapping, Sequence
 from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from eurosent_core.errors import InputError
-from eurosent_core.text import features, scan
-from eurosent_core.text.arrays import Bytes, Ids, Ints
-from eurosent_core.text.features import DROPPED, PART_BITS, SYMBOLS, UNKNOWN
+from eurosent_core.text import features
+from eurosent_core.text.arrays import Flags, Ids, Ints, Scratch
+from eurosent_core.text.chunks import Chunk
+from eurosent_core.text.features import (
+    DROPPED,
+    MOST_PER_PHRASE,
+    MOST_PER_POST,
+    MOST_PER_TOKEN,
+    PART_BITS,
+    SYMBOLS,
+    UNKNOWN,
+)
+from eurosent_core.text.forms import CASHTAG, MARK, NUMBER, SYMBOL, WORD
 from eurosent_core.text.lexicon import Lexicon
 from eurosent_core.text.phrases import match
 from eurosent_core.text.rules import STOP_WORDS, UNMARKED_NEGATIONS, TextRules, load_stemmer
+from eurosent_core.text.sieve import NO_SIEVE, build_sieve
 from eurosent_core.text.tokens import Tokeniser, Tokens
 from eurosent_core.text.trie import build_trie
+from eurosent_core.text.wide import LANES
 
-# Large enough that each kernel repays loading its tables; small enough to bound memory.
-CHUNK_POSTS = 4096
-CHUNK_CHARACTERS = 1 << 20
 _MAX_PART = (1 << PART_BITS) - 1
 
 
 class Reading(NamedTuple):
-    """Post i has keys[key_starts[i]:key_starts[i + 1]], and known[i] words that are terms."""
+    """Post i has keys[key_starts[i]:key_starts[i + 1]], and known[i] says if any word is a term.
+
+    A row of `phrases` has a role, a first token and an end. All holds until the next `read`.
+    """
 
     tokens: Tokens
-    lengths: Bytes
+    phrases: Ids
     cues: Ints
     topics: Ints
     keys: Ints
     key_starts: Ints
     origins: Ids
-    known: Ids
+    known: Flags
     words: int
     unknown_words: int
-
-
-def chunks(texts: Sequence[str]) -> Iterator[tuple[slice, Sequence[str]]]:
-    start = 0
-    while start < len(texts):
-        chunk = texts[start : start + CHUNK_POSTS]
-        while len(chunk) > 1 and sum(map(len, chunk)) > CHUNK_CHARACTERS:
-            chunk = chunk[: len(chunk) // 2]
-        yield slice(start, start + len(chunk)), chunk
-        start += len(chunk)
 
 
 class Reader:
@@ -67,47 +70,67 @@ class Reader:
         self._frozen = vocabulary is not None
         self._parts = {symbol: part for part, symbol in enumerate(SYMBOLS, 1)}
         self.vocabulary_keys = self._keys(vocabulary or ())
+        self._sieve = build_sieve(self._parts) if self._frozen else NO_SIEVE
+        self._scratch = Scratch()
         self._kept_kinds = (
-            1 << scan.WORD
-            | rules.emoji << scan.SYMBOL
-            | rules.marks << scan.MARK
-            | rules.numbers * (1 << scan.NUMBER | 1 << scan.CASHTAG)
+            1 << WORD
+            | rules.emoji << SYMBOL
+            | rules.marks << MARK
+            | rules.numbers * (1 << NUMBER | 1 << CASHTAG)
         )
         tokens = self.tokeniser.pin([*pinned, *sorted(STOP_WORDS | UNMARKED_NEGATIONS)])
         self.pinned_forms = tokens.forms[tokens.starts[: len(pinned)]]
         self._trie = build_trie(lexicon, topics or {}, self.tokeniser)
         forms = self.tokeniser.forms
         self._part_of_form = np.array(self._stem_parts(list(map(_stand_in, forms))), np.int32)
-        self._part_of_form[forms.index("<long>")] = UNKNOWN
+        self._part_of_form[[forms.index("<long>"), forms.index("<unknown>")]] = UNKNOWN
         if rules.drop_stop_words:
             self._part_of_form[[form in STOP_WORDS for form in forms]] = DROPPED
         self._resolved, self._evictions = len(forms), self.tokeniser.evictions
 
-    def read(self, texts: Sequence[str], with_origins: bool = False) -> Reading:
-        tokens = self.tokeniser.read(texts)
+    def twin(self) -> "Reader":
+        """One that reads alike, for another thread. Needs a vocabulary."""
+        twin = copy.copy(self)
+        twin.tokeniser, twin._scratch = self.tokeniser.twin(), Scratch()
+        twin._stem, twin._part_of_form = (
+            load_stemmer(self._rules.stemmer),
+            self._part_of_form.copy(),
+        )
+        return twin
+
+    def read(self, chunk: Chunk, with_origins: bool = False) -> Reading:
+        """With origins, the tokeniser can also spell the words that are not terms."""
+        tokens = self.tokeniser.read(chunk, sieve=NO_SIEVE if with_origins else self._sieve)
         self._resolve_new_forms()
         forms, kinds, values, starts, _ = tokens
-        count, posts, rules = len(forms), len(texts), self._rules
-        roles, lengths = np.zeros(count, np.uint8), np.zeros(count, np.uint8)
+        count, posts, rules, scratch = len(forms), len(chunk.texts), self._rules, self._scratch
+        parts, phrases = scratch("parts", count, np.int32), scratch("phrases", count, np.int32, 3)
+        phrase_starts = scratch("phrase starts", posts + 1, np.int64)
         cues, topics = np.empty(posts, np.int64), np.empty(posts, np.int64)
-        match(forms, kinds, starts, *self._trie, roles, lengths, cues, topics)
+        openings = scratch("openings", count + LANES, np.uint8)
+        found = match(
+            forms, kinds, starts, *self._trie, openings, parts, phrases, phrase_starts, cues, topics
+        )
+        words, unknown = features.find_parts(
+            forms, kinds, self._part_of_form, self._kept_kinds, parts
+        )
 
-        room = count * features.MOST_PER_TOKEN + posts * features.MOST_PER_POST
-        keys, origins = np.empty(room, np.int64), np.empty((room * with_origins, 2), np.int32)
-        key_starts, known = np.empty(posts + 1, np.int64), np.empty(posts, np.int32)
-        parts, items = (
-            np.empty(count, np.int32),
-            np.empty((count, features.EVENT_COLUMNS), np.int64),
+        room = count * MOST_PER_TOKEN + found * MOST_PER_PHRASE + posts * MOST_PER_POST
+        keys, origins = (
+            scratch("keys", room, np.int64),
+            np.empty((room * with_origins, 2), np.int32),
         )
-        words, unknown = features.extract(
-            forms, kinds, values, starts, roles, lengths, self._part_of_form, self._kept_kinds,
+        key_starts, known = np.empty(posts + 1, np.int64), np.empty(posts, np.bool_)
+        features.extract(
+            parts, kinds, values, starts, phrases, phrase_starts,
             rules.ngrams, rules.negation, rules.direction,
-            parts, np.empty(count, np.int32), items, keys, origins, key_starts, known,
+            scratch("items", found, np.int64, features.EVENT_COLUMNS),
+            keys, origins, key_starts, known,
         )  # fmt: skip
-        keys = keys[: key_starts[-1]]
         return Reading(
-            tokens, lengths, cues, topics, keys, key_starts, origins, known, words, unknown
-        )
+            tokens, phrases[:found], cues, topics, keys[: key_starts[-1]], key_starts, origins,
+            known, words, unknown,
+        )  # fmt: skip
 
     def names(self, keys: Ints) -> list[str]:
         """The name of each feature: its parts, with spaces between."""

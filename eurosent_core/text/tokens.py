@@ -1,19 +1,26 @@
 """A table of surface forms around the scanner.
 
 >>> tokeniser = Tokeniser()
->>> tokeniser.spell(tokeniser.read(["RT @x: Greece won't cut 5% https://t.co/a :("]))
+>>> tokeniser.spell(tokeniser.read(pack(["RT @x: Greece won't cut 5% https://t.co/a :("])))
 [['greece', 'will', 'not', 'cut', '<num>', '%', ':(']]
 """
 
+import copy
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from eurosent_core.text.arrays import Bytes, Ids, Ints, Weights
-from eurosent_core.text.characters import fold, join_texts
-from eurosent_core.text.scan import FIXED_FORMS, TABLE_FULL, form_hash, insert, scan
+from eurosent_core.text.arrays import Bytes, Ids, Ints, Scratch, Weights
+from eurosent_core.text.characters import fold
+from eurosent_core.text.chunks import Chunk, pack
+from eurosent_core.text.forms import FIXED_FORMS, TABLE_FULL, fill_table, number_forms
+from eurosent_core.text.hashing import word_hash
+from eurosent_core.text.scan import scan
+from eurosent_core.text.sieve import NO_SIEVE
+
+_SLOTS_PER_FORM = 3
 
 
 class Tokens(NamedTuple):
@@ -29,47 +36,61 @@ class Tokens(NamedTuple):
 class Tokeniser:
     """Numbers each form as it first appears. Not safe for two threads at once.
 
-    Pinned forms keep their numbers for good. The others are a cache, emptied when the table
-    is half full, so their numbers hold only until the next `read`.
+    Pinned forms keep their numbers for good. The others are a cache, emptied when it is full.
+    What `read` returns holds only until the next `read`.
     """
 
-    def __init__(self, slots: int = 1 << 18) -> None:
+    def __init__(self, slots: int = 1 << 17) -> None:
         self.forms: list[str] = list(FIXED_FORMS)
         self.pinned = len(self.forms)
         self.evictions = 0
-        self._table = np.zeros((slots, 2), np.int64)
-        insert(self._table, np.array([(form_hash(f), n) for n, f in enumerate(self.forms, 1)]))
+        self._scratch = Scratch()
+        self._hashes = np.array([word_hash(form) for form in self.forms])
+        self._empty_cache(slots)
+
+    def twin(self) -> "Tokeniser":
+        """One with the same forms so far, for another thread."""
+        twin = copy.copy(self)
+        twin.forms, twin._scratch = list(self.forms), Scratch()
+        twin._table, twin._hashes = self._table.copy(), self._hashes.copy()
+        return twin
 
     def pin(self, texts: Sequence[str]) -> Tokens:
-        tokens = self.read(texts, keep_all=True)
+        tokens = self.read(pack(texts), keep_all=True)
         self.pinned = len(self.forms)
         return tokens
 
-    def read(self, texts: Sequence[str], keep_all: bool = False) -> Tokens:
-        text = fold(join_texts(texts))
-        size, posts = len(text), len(texts)
-        forms, kinds = np.empty(size, np.int32), np.empty(size, np.uint8)
-        values, fresh = np.empty(size, np.float32), np.empty(2 * size, np.uint8)
-        starts, stories = np.zeros(posts + 1, np.int64), np.empty(posts, np.int64)
-        arrays = forms, kinds, values, starts, stories, fresh, np.empty(2 * size, np.uint8)
-        while posts:
-            known = len(self.forms)
-            fresh_size = scan(text, self._table, known, keep_all, *arrays)
-            if fresh_size != TABLE_FULL:
-                self.forms += fresh[:fresh_size].tobytes().decode().split("\n")[:-1]
+    def read(self, chunk: Chunk, keep_all: bool = False, sieve: Bytes = NO_SIEVE) -> Tokens:
+        """New words that the `sieve` stops are all "<unknown>"."""
+        scratch = self._scratch
+        text = fold(chunk, scratch)
+        size, posts = len(text), len(chunk.texts)
+        forms, kinds = scratch("forms", size, np.int32), scratch("kinds", size, np.uint8)
+        spans, values = scratch("spans", size, np.int32, 2), scratch("values", size, np.float32)
+        spare = scratch("spare", 2 * size, np.uint8)
+        unsettled = scratch("unsettled", size, np.uint8)
+        starts, stories = np.empty(posts + 1, np.int64), np.empty(posts, np.int64)
+        while True:
+            known, table = len(self.forms), self._table
+            count = scan(text, table, keep_all, forms, kinds, spans, values, starts, stories, spare)
+            fresh = number_forms(
+                text, spans, kinds, count, table, self._hashes, known, keep_all, sieve,
+                forms, unsettled, scratch("block", 96, np.int64), spare,
+            )  # fmt: skip
+            if fresh != TABLE_FULL:
                 break
-            self._evict(grow=known == self.pinned)
-        count = starts[-1]
+            self._empty_cache(len(table) * (2 if known == self.pinned else 1))
+            self.evictions += 1
+        if fresh:
+            self.forms += spare[: fresh - 1].tobytes().decode().split("\n")
         return Tokens(forms[:count], kinds[:count], values[:count], starts, stories)
 
     def spell(self, tokens: Tokens) -> list[list[str]]:
         spelled = [self.forms[form] for form in tokens.forms.tolist()]
         return [spelled[start:end] for start, end in pairwise(tokens.starts.tolist())]
 
-    def _evict(self, grow: bool) -> None:
-        numbers = self._table[:, 1]
-        kept = self._table[(numbers > 0) & (numbers <= self.pinned)]
-        self._table = np.zeros((len(self._table) * (2 if grow else 1), 2), np.int64)
-        insert(self._table, kept)
+    def _empty_cache(self, slots: int) -> None:
         del self.forms[self.pinned :]
-        self.evictions += 1
+        self._table = np.zeros(slots, np.int64)
+        self._hashes = np.resize(self._hashes, max(self.pinned, slots // _SLOTS_PER_FORM))
+        fill_table(self._table, self._hashes[: self.pinned])

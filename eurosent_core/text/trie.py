@@ -21,9 +21,9 @@ _MARK_ROLES |= dict.fromkeys(";:|.!", "stop")
 
 class Trie(NamedTuple):
     roots: Ids
-    nodes: Ints
+    meanings: Ints
     edges: Ids
-    pairs: Bytes
+    edge_bits: Bytes
 
 
 def topic_names(lexicon: Lexicon, own: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
@@ -93,21 +93,22 @@ def build_trie(lexicon: Lexicon, own: Mapping[str, Sequence[str]], tokeniser: To
             node = children.setdefault((node, form), len(children) + 1)
         ends.append(node)
 
-    nodes = np.zeros((len(children) + 2, 5), np.int64)
+    nodes = np.zeros((len(children) + 1, 4), np.int64)
     done = 0
     for spelled, column, value in entries:
         rows = ends[done : done + len(spelled)]
         nodes[rows, column] = value if column == phrases.ROLE else nodes[rows, column] | value
         done += len(spelled)
-    parents, labels = np.array(list(children), np.int32).T
-    order = np.lexsort((labels, parents))
-    edges = np.column_stack([labels[order], order + 1]).astype(np.int32)
-    nodes[:, phrases.FIRST_EDGE] = np.searchsorted(parents[order], np.arange(len(nodes)))
-    roots = np.zeros(tokeniser.pinned + 1, np.int32)
-    from_root = edges[: nodes[1, phrases.FIRST_EDGE]]
-    roots[from_root[:, 0]] = from_root[:, 1]
-    pairs = np.zeros(phrases.PAIR_SLOTS, np.uint8)
-    second = np.isin(parents, from_root[:, 1])
-    hashes = parents[second].astype(np.int64) * phrases.PAIR_FACTOR + labels[second]
-    pairs[hashes % phrases.PAIR_SLOTS] = 1
-    return Trie(roots, nodes, edges, pairs)
+    # Thousands of nodes share a few hundred meanings, which then stay in the processor's cache.
+    numbers: dict[tuple[int, ...], int] = {}
+    meaning_of = [
+        numbers.setdefault(row, len(numbers)) for row in zip(*nodes.T.tolist(), strict=True)
+    ]
+    listed = np.column_stack([list(children.values()), meaning_of[1:], list(children)])
+    is_first = listed[:, phrases.PARENT] == 0
+    roots = np.zeros((tokeniser.pinned + 1, 2), np.int32)
+    roots[listed[is_first, phrases.FORM]] = listed[is_first, :2]
+    edges = np.zeros((2 << len(listed[~is_first]).bit_length(), 4), np.int32)
+    edge_bits = np.zeros(phrases.EDGE_BITS // 8, np.uint8)
+    phrases.add_edges(listed[~is_first], edges, edge_bits)
+    return Trie(roots, np.array(list(numbers)), edges, edge_bits)

@@ -7,10 +7,11 @@ import numpy as np
 from scipy.sparse import csr_matrix, hstack
 
 from eurosent_core.model.gate import CUE_COUNT, Gate, judge, margin, passes_rule
-from eurosent_core.text import scan
 from eurosent_core.text.arrays import Bytes, Floats, Ints
+from eurosent_core.text.chunks import chunks
+from eurosent_core.text.forms import SYMBOL
 from eurosent_core.text.lexicon import Lexicon
-from eurosent_core.text.reader import Reader, chunks
+from eurosent_core.text.reader import Reader
 from eurosent_core.text.rules import TextRules
 from eurosent_core.text.tokens import Tokeniser
 from eurosent_core.training.examples import Example, texts_of
@@ -27,11 +28,10 @@ def blank_gate(words: Sequence[str] = ()) -> Gate:
 def frequent_words(texts: Sequence[str], min_posts: int) -> list[str]:
     tokeniser = Tokeniser()
     posts: Counter[str] = Counter()
-    for _, chunk in chunks(texts):
+    for chunk in chunks(texts):
         tokens = tokeniser.read(chunk)
         words = {
-            tokeniser.forms[form]
-            for form in set(tokens.forms[tokens.kinds <= scan.SYMBOL].tolist())
+            tokeniser.forms[form] for form in set(tokens.forms[tokens.kinds <= SYMBOL].tolist())
         }
         for spelled in tokeniser.spell(tokens):
             posts.update(words.intersection(spelled))
@@ -43,10 +43,14 @@ def domains_of(texts: Sequence[str], lexicon: Lexicon) -> Bytes:
     reader = Reader(_PLAIN_RULES, lexicon, vocabulary=())
     domains = np.empty(len(texts), np.uint8)
     no_words, no_cues = np.zeros(1, np.float32), np.zeros((CUE_COUNT, CUE_COUNT))
-    for span, chunk in chunks(texts):
+    for chunk in chunks(texts):
         reading = reader.read(chunk)
-        forms, starts, odds = reading.tokens.forms, reading.tokens.starts, np.empty(len(chunk))
-        judge(forms, starts, reading.cues, no_words, no_cues, 0.0, odds, domains[span])
+        forms, starts, odds = (
+            reading.tokens.forms,
+            reading.tokens.starts,
+            np.empty(len(chunk.texts)),
+        )
+        judge(forms, starts, reading.cues, no_words, no_cues, 0.0, odds, domains[chunk.span])
     return domains
 
 
@@ -55,7 +59,7 @@ def _word_rows(texts: Sequence[str], words: list[str], lexicon: Lexicon) -> tupl
     column_of = np.full(reader.tokeniser.pinned + 1, len(words))
     column_of[reader.pinned_forms] = np.arange(len(words))
     columns, sizes, cues = [], [], []
-    for _, chunk in chunks(texts):
+    for chunk in chunks(texts):
         reading = reader.read(chunk)
         columns.append(column_of[np.minimum(reading.tokens.forms, len(column_of) - 1)])
         sizes.append(np.diff(reading.tokens.starts))

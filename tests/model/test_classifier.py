@@ -173,5 +173,33 @@ def test_an_explanation_names_the_deciding_words(classifier):
 @given(st.sets(st.integers(1, 2**63 - 1), max_size=300))
 def test_every_key_finds_its_own_column(keys):
     keys = np.array([*keys], np.int64)
-    found = Columns(keys[1:]).find(keys)
-    assert found.tolist() == [len(keys) - 1, *range(len(keys) - 1)][: len(keys)]
+    found = Columns(keys[1:]).count(keys, np.array([0, len(keys)]))
+    assert found.columns.tolist() == list(range(len(keys) - 1))
+
+
+def test_a_batch_that_is_spread_over_cores_gets_the_answers_of_its_parts(classifier):
+    texts = [
+        f"{('Greek debt falls', 'ECB fears', 'Hola')[n % 3]} {'w' * (n % 700 * (n < 5000))} {n}"
+        for n in range(20_000)
+    ]
+    langs = ["de" if n % 7 == 0 else None for n in range(len(texts))]
+    whole = classifier.classify(texts, langs)
+    parts = [
+        classifier.classify(texts[n : n + 999], langs[n : n + 999]) for n in range(0, 20_000, 999)
+    ]
+
+    for name in ("labels", "scores", "relevant", "topics", "stories"):
+        assert list(getattr(whole, name)) == [x for part in parts for x in getattr(part, name)]
+    assert whole.unknown_terms == sum(part.unknown_terms for part in parts) > 0
+
+
+@pytest.mark.parametrize("other", [None, float("nan"), b"bytes", 7, ["nested"], object()])
+def test_what_is_no_string_is_refused(classifier, other):
+    with pytest.raises(TypeError, match="str"):
+        classifier.classify(["Euro zone economy grows", other])
+    assert classifier.classify(np.array(["Euro zone economy grows"])).labels == ["positive"]
+
+
+def test_a_text_past_the_limit_is_refused(classifier):
+    with pytest.raises(InputError, match="Text 2 is over 16 MiB"):
+        classifier.classify(["short", "a " * (9 << 20)])

@@ -20,7 +20,7 @@ PREFIXES = re.compile(
 )
 TOKEN = re.compile(
     rf"""(?:https?: | www\.(?={LETTER})
-           | {LETTER}+(?:\.{LETTER}+)*\.(?:{LETTER}{{2,}}|[^\0-\x7f])/)[^ |]*
+           | {LETTER}+(?:\.{LETTER}+)*\.(?:{LETTER}{{2,}}|[^\0-\x7f])/)[^ |\x01]*
     | (?<!{ALNUM})(?:{MENTION}|\${LETTER}+)
     | (?P<word>(?P<short>[a-z](?:\.[a-z](?!{LETTER}))+)\.?
              | (?P<joined>[a-z](?:&[a-z](?!{LETTER}))+);?
@@ -42,7 +42,7 @@ def _decoded(found):
 def words(text):
     text = re.sub("#[A-Za-z]+", lambda tag: re.sub("(?<=[a-z])(?=[A-Z])", " ", tag[0]), text)
     folded = map(fold_character, ENTITY.sub(_decoded, text))
-    text = "".join(c if c.isascii() or c.isalpha() else "~" for c in folded)
+    text = "".join(c if c.isascii() or c.isalpha() else "\1" for c in folded)
     for token in TOKEN.finditer(text, PREFIXES.match(text).end()):
         word = token["short"] or token["joined"] or token["word"]
         if token["not"]:

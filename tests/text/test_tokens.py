@@ -1,15 +1,16 @@
 import pytest
 
+from eurosent_core.text.chunks import pack
 from eurosent_core.text.tokens import Tokeniser
 
 
 def tokens(text):
     tokeniser = Tokeniser(slots=256)
-    return " ".join(tokeniser.spell(tokeniser.read([text]))[0])
+    return " ".join(tokeniser.spell(tokeniser.read(pack([text])))[0])
 
 
 def story(text):
-    return int(Tokeniser(slots=256).read([text]).stories[0])
+    return int(Tokeniser(slots=256).read(pack([text])).stories[0])
 
 
 @pytest.mark.parametrize(
@@ -66,5 +67,5 @@ def test_a_full_table_forgets_or_grows_and_reads_the_same():
     tokeniser = Tokeniser(slots=64)
     for size in (5, 5, 400, 10, 900, 20):
         words = words[7:] + words[:7]
-        assert tokeniser.spell(tokeniser.read([" ".join(words[:size])])) == [words[:size]]
+        assert tokeniser.spell(tokeniser.read(pack([" ".join(words[:size])]))) == [words[:size]]
     assert tokeniser.evictions > 2
