@@ -10,7 +10,6 @@ from eurosent.collector.registry import check_sources
 from eurosent.collector.source import Check
 from eurosent.settings import Settings, load_settings, settings_file
 from eurosent.store import DATABASE_NAME, Store, open_store
-from eurosent_core import Classifier
 from eurosent_core.errors import InputError
 from eurosent_core.records import iso_time
 from eurosent_core.signals.counts import DAY_S
@@ -40,7 +39,7 @@ def check_everything(**flags: Any) -> Iterator[Check]:
 
 
 def _model(settings: Settings) -> str:
-    classifier = Classifier.load(settings.model, settings.topics)
+    classifier = settings.load_classifier()
     classifier.classify(["Euro area output grows"])
     return f"{settings.model or 'The built-in model'} ({classifier.model_id}) loads and scores."
 

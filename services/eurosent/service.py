@@ -6,8 +6,8 @@ import os
 import signal
 import threading
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from typing import Any, TypeVar
 
 import structlog
@@ -16,7 +16,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollecto
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 
 from eurosent.clock import pause
-from eurosent_core.errors import InputError
+from eurosent.listening import listening
 
 # Under the ten seconds that Docker allows between SIGTERM and SIGKILL.
 STOP_GRACE_S = 8
@@ -104,19 +104,11 @@ class Service:
                 self.recover(task)
                 return result
 
-    @asynccontextmanager
-    async def serving(self, host: str, port: int | None) -> AsyncIterator[None]:
+    def serving(self, host: str, port: int | None) -> AbstractAsyncContextManager[object]:
         """/healthz and /metrics, unless there is no port."""
         app = web.Application()
         app.add_routes([web.get("/healthz", self._health), web.get("/metrics", self._metrics)])
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
-        await runner.setup()
-        try:
-            if port is not None:
-                await _listen(runner, host, port)
-            yield
-        finally:
-            await runner.cleanup()
+        return nullcontext() if port is None else listening(app, host, port)
 
     async def _health(self, _: web.Request) -> web.Response:
         troubles = list(dict.fromkeys(self.troubles.values()))
@@ -167,12 +159,3 @@ async def until_one_ends(*duties: Coroutine[Any, Any, object]) -> None:
         await asyncio.gather(*tasks, return_exceptions=True)
     for task in done:
         task.result()
-
-
-async def _listen(runner: web.AppRunner, host: str, port: int) -> None:
-    try:
-        await web.TCPSite(runner, host, port).start()
-    except (OSError, OverflowError) as error:
-        raise InputError(
-            f"Cannot listen on {host}:{port} ({error}). Choose another with --port or --host."
-        ) from None

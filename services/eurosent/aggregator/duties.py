@@ -10,6 +10,7 @@ from eurosent.aggregator.metrics import StoreCollector
 from eurosent.clock import Clock
 from eurosent.service import Service
 from eurosent.settings import Settings
+from eurosent.source_kinds import SOURCE_KINDS
 from eurosent.store import Store, StoreError
 from eurosent.store.watch import EVERY_SOURCE
 from eurosent.web.server import serve
@@ -107,14 +108,9 @@ class Watching:
 
 def _selections(settings: Settings) -> dict[str, int]:
     """The settings that decide which posts count. A change to them is no change of mood."""
-    chosen = {
-        # A post on one of the user's own topics is relevant, whatever else it says.
-        EVERY_SOURCE: [
-            f"{name}={word}" for name, words in settings.topics.items() for word in words
-        ],
-        "bluesky": settings.keywords or [],
-        "feeds": settings.feeds,
-        "x": settings.x_rules,
-        "mastodon": [settings.mastodon_url or "", *settings.mastodon_tags],
-    }
+    chosen = {name: kind.selects(settings) for name, kind in SOURCE_KINDS.items()}
+    # A post on one of the user's own topics is relevant, whatever else it says.
+    chosen[EVERY_SOURCE] = [
+        f"{name}={word}" for name, words in settings.topics.items() for word in words
+    ]
     return {source: stable_id(sorted(set(values))) for source, values in chosen.items()}

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from eurosent.source_kinds import SOURCE_KINDS
+
 ModelFile = Annotated[
     Path | None, typer.Option("--model", help="A model file. Default: the built-in model.")
 ]
@@ -17,6 +19,12 @@ DataDir = Annotated[
 ]
 Host = Annotated[str | None, typer.Option(help="The address to listen on. Default: 127.0.0.1.")]
 Port = Annotated[int | None, typer.Option(help="The port to listen on.")]
+KafkaServers = Annotated[
+    str | None, typer.Option(metavar="HOST:PORT,...", help="Default: 127.0.0.1:9092.")
+]
+Sources = Annotated[
+    str | None, typer.Option(metavar="NAME,...", help=f"Of {', '.join(SOURCE_KINDS)}; or none.")
+]
 OutDir = Annotated[Path, typer.Option("--out", help="The folder to write the results to.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 Archives = Annotated[

@@ -24,6 +24,7 @@ from eurosent.outgoing import (
     open_session,
     read_body,
 )
+from eurosent.settings import Settings
 from eurosent_core.errors import InputError
 from eurosent_core.records import Batch, Post, SourceStatus
 
@@ -179,6 +180,10 @@ class Feeds:
         host = host_of(url)
         listed.posts = [p if ":" in p.id else replace(p, id=f"{host}/{p.id}") for p in listed.posts]
         return listed
+
+
+def from_settings(settings: Settings, clock: Clock) -> Feeds:
+    return Feeds(settings.feeds, settings.poll_seconds, clock)
 
 
 @asynccontextmanager

@@ -21,6 +21,7 @@ from eurosent.files.archive import SOURCE, read_archive
 from eurosent.files.limits import UnreadableError
 from eurosent.files.members import files_under
 from eurosent.files.options import ReadOptions
+from eurosent.settings import Settings
 from eurosent_core.errors import InputError
 from eurosent_core.records import Batch, Post, SourceStatus
 from eurosent_core.signals.counts import BUCKET_S, DAY_S, bucket_start
@@ -151,3 +152,7 @@ def _begins_with(file: Path, mark: Mark) -> bool:
 
 def _joined_ids(posts: list[Post]) -> bytes:
     return "".join([f"{post.id}\n" for post in posts]).encode()
+
+
+def from_settings(settings: Settings, clock: Clock) -> Files:
+    return Files(settings.files, clock)

@@ -15,9 +15,10 @@ from yarl import URL
 
 from eurosent.clock import Clock
 from eurosent.collector.firehose import Firehose
-from eurosent.collector.keywords import Keywords
+from eurosent.collector.keywords import Keywords, default_keywords
 from eurosent.collector.source import OFFLINE_HINT, Check, Cursor, Page, read_cursor
 from eurosent.outgoing import FAILURES, BadAnswerError, cause_of, doubling, host_of, open_session
+from eurosent.settings import Settings
 
 LATENESS_S = 30
 # Hosts stamp an event a little differently, and a replay ends in some disorder.
@@ -152,3 +153,8 @@ async def _read_slice(socket: "aiohttp.ClientWebSocketResponse[bool]") -> list[b
                     break
                 frames.append(message.data)
     return frames
+
+
+def from_settings(settings: Settings, clock: Clock) -> Jetstream:
+    keywords = itertools.chain(settings.keywords or default_keywords(), *settings.topics.values())
+    return Jetstream(settings.jetstream_urls, Keywords(keywords), clock)

@@ -48,7 +48,7 @@ def replayed(
         raise InputError("--since is not before --until, which leaves nothing. Swap them.")
     notes: list[str] = []
     batches = _batches(archives, reading, settings, since, until, notes)
-    classifier = Classifier.load(settings.model, settings.topics)
+    classifier = settings.load_classifier()
     now = Clock().now()
     with Store(SqliteBackend(None), minutes=False) as store:
         count_all(store, batches, classifier, now)

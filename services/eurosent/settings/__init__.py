@@ -5,7 +5,7 @@ Names are flat: `alerts_per_year` in the file is `EUROSENT_ALERTS_PER_YEAR`.
 
 import os
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, ValidationError
 from pydantic_settings import (
@@ -21,6 +21,9 @@ from eurosent.settings.delivery import DeliverySettings
 from eurosent.settings.sources import SourceSettings
 from eurosent.settings.web import WebSettings
 from eurosent_core.errors import InputError
+
+if TYPE_CHECKING:
+    from eurosent_core import Classifier
 
 
 def settings_file() -> Path:
@@ -51,6 +54,11 @@ class Settings(SourceSettings, WebSettings, DeliverySettings, ClusterSettings, B
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["text", "json"] = "text"
+
+    def load_classifier(self) -> "Classifier":
+        from eurosent_core import Classifier  # slow to import, and not every command scores
+
+        return Classifier.load(self.model, self.topics)
 
     @classmethod
     def settings_customise_sources(

@@ -1,12 +1,13 @@
 """Settings for the live sources. docs/sources.md describes each."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SecretStr
+from pydantic import AfterValidator, BaseModel, Field, SecretStr
 from pydantic_settings import NoDecode
 
 from eurosent.settings.lists import BETWEEN_ADDRESSES, COMMAS, require_address
+from eurosent.source_kinds import SOURCE_KINDS
 
 JETSTREAM_URLS = [
     f"wss://jetstream{number}.{region}.bsky.network/subscribe"
@@ -44,10 +45,13 @@ def _plain_token(token: SecretStr) -> SecretStr:
     return SecretStr(value)
 
 
-SourceName = Annotated[
-    Literal["bluesky", "feeds", "x", "mastodon", "files", "none"],
-    BeforeValidator(lambda name: str(name).lower()),
-]
+def _known_source(name: str) -> str:
+    if name.lower() not in (*SOURCE_KINDS, "none"):
+        raise ValueError(f"must be {', '.join(SOURCE_KINDS)} or none")
+    return name.lower()
+
+
+SourceName = Annotated[str, AfterValidator(_known_source)]
 WebAddress = Annotated[str, AfterValidator(lambda url: require_address(url, "https", "http"))]
 SocketAddress = Annotated[
     str, AfterValidator(lambda url: require_address(url, "wss", "ws", "https", "http"))

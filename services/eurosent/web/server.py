@@ -1,7 +1,6 @@
 """The HTTP server: the dashboard, its API, /metrics and /healthz."""
 
 import asyncio
-import errno
 import io
 import tempfile
 from collections.abc import AsyncIterator, Callable
@@ -15,6 +14,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, gener
 
 from eurosent.aggregator.source_health import source_health
 from eurosent.clock import Clock
+from eurosent.listening import listening
 from eurosent.reports.page import asset, render
 from eurosent.settings.web import WebSettings
 from eurosent.store import Store, StoreError
@@ -83,29 +83,8 @@ async def serve(
             web.post("/api/corrections.csv", corrections),
         ]
     )
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
-    await runner.setup()
-    try:
-        yield await _listen(runner, settings.host, settings.port)
-    finally:
-        await runner.cleanup()
-
-
-async def _listen(runner: web.AppRunner, host: str, port: int) -> str:
-    try:
-        await web.TCPSite(runner, host, port).start()
-    except OSError as error:
-        if error.errno == errno.EADDRINUSE:
-            raise InputError(
-                f"Port {port} is in use. Stop the program that has it, or choose another "
-                "with --port or EUROSENT_PORT."
-            ) from None
-        raise InputError(
-            f"Cannot listen on {host}, port {port}: {error.strerror or error}. "
-            "Check --host and --port."
-        ) from None
-    shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://{f'[{shown}]' if ':' in shown else shown}:{runner.addresses[0][1]}/"
+    async with listening(app, settings.host, settings.port) as url:
+        yield url
 
 
 @web.middleware

@@ -32,10 +32,8 @@ def _note(message: str) -> None:
 
 def _load(model: Path | None) -> "Classifier":
     from eurosent.settings import load_settings
-    from eurosent_core.model.classifier import Classifier
 
-    settings = load_settings(model=model)
-    return Classifier.load(settings.model, settings.topics)
+    return load_settings(model=model).load_classifier()
 
 
 @app.command()

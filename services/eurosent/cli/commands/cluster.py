@@ -1,24 +1,15 @@
 """The three services."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
-from eurosent.cli.options import AlertsPerYear, Host, ModelFile, Port, WarmUp
+from eurosent.cli.options import AlertsPerYear, Host, KafkaServers, ModelFile, Port, Sources, WarmUp
+from eurosent.cli.start import settings_with_logging
 from eurosent_core.errors import InputError
 
-if TYPE_CHECKING:
-    from eurosent.settings import Settings
-
 app = typer.Typer()
-
-KafkaServers = Annotated[
-    str | None, typer.Option(metavar="HOST:PORT,...", help="Default: 127.0.0.1:9092.")
-]
-Sources = Annotated[
-    str | None, typer.Option(metavar="NAME,...", help="Of bluesky, feeds, x, mastodon and files.")
-]
 
 
 @app.command()
@@ -41,7 +32,7 @@ def collector(
     for file in files or []:
         if not (file.is_file() or file.is_dir()):
             raise InputError(f"{file}: no such file or folder.")
-    settings = _start(
+    settings = settings_with_logging(
         files=files or None,
         sources="files" if files else sources,
         kafka_servers=kafka_servers,
@@ -67,10 +58,9 @@ def processor(
     """Score the posts in Kafka. Run any number. Health and metrics are on port 8052."""
     from eurosent.processor.service import PORT, run_processor
     from eurosent.service import Service
-    from eurosent_core import Classifier
 
-    settings = _start(model=model, kafka_servers=kafka_servers, host=host)
-    classifier = Classifier.load(settings.model, settings.topics)
+    settings = settings_with_logging(model=model, kafka_servers=kafka_servers, host=host)
+    classifier = settings.load_classifier()
     service = Service("processor")
 
     async def main() -> None:
@@ -97,9 +87,8 @@ def aggregator(
     from eurosent.runners.warm_up import load_baseline
     from eurosent.service import Service
     from eurosent.store import StoreError, open_store
-    from eurosent_core import Classifier
 
-    settings = _start(
+    settings = settings_with_logging(
         model=model,
         alerts_per_year=alerts_per_year,
         kafka_servers=kafka_servers,
@@ -111,7 +100,7 @@ def aggregator(
             "The aggregator keeps its counts in Redis. Set EUROSENT_REDIS_URL, as in "
             "redis://127.0.0.1:6379/0, or use `eurosent run`, which needs no server."
         )
-    classifier = Classifier.load(settings.model, settings.topics)
+    classifier = settings.load_classifier()
     service, clock = Service("aggregator"), Clock()
 
     async def load_history() -> None:
@@ -123,12 +112,3 @@ def aggregator(
 
     with open_store(settings) as store:
         raise typer.Exit(service.run(main))
-
-
-def _start(**flags: Any) -> "Settings":
-    from eurosent.logs import configure_logging
-    from eurosent.settings import load_settings
-
-    settings = load_settings(**flags)
-    configure_logging(settings.log_level, settings.log_format)
-    return settings

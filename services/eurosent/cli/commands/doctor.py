@@ -2,8 +2,7 @@
 
 import typer
 
-from eurosent.cli.commands.cluster import KafkaServers, Sources
-from eurosent.cli.options import AsJson, DataDir, ModelFile
+from eurosent.cli.options import AsJson, DataDir, KafkaServers, ModelFile, Sources
 
 app = typer.Typer()
 

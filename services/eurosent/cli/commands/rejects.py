@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from eurosent.cli.commands.cluster import KafkaServers
+from eurosent.cli.options import KafkaServers
 from eurosent_core.errors import InputError
 
 if TYPE_CHECKING:
