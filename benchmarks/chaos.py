@@ -19,10 +19,10 @@ from eurosent.files.options import ReadOptions
 from eurosent.runners.replay import replayed
 from eurosent.store import StoreError
 from eurosent.wire.connection import SESSION_TIMEOUT_S
-from tests.cluster.harness import Cluster, count_cells, write_posts
+from tests.cluster.harness import Cluster, count_cells
 from tests.cluster.servers import Kafka, Redis
 from tests.cluster.traffic import day_of_posts
-from tests.support import wait_until
+from tests.support import wait_until, write_posts
 
 KILLS = ["kill collector", "kill processor", "kill aggregator", "kill broker", "kill redis"]
 # A frozen member loses its partitions, and wakes believing that it still has them.

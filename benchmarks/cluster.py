@@ -33,7 +33,7 @@ from eurosent_core import Classifier
 from eurosent_core.records import Batch, Reject
 from tests.cluster.harness import Cluster
 from tests.cluster.servers import Kafka, Program, Redis
-from tests.support import EUROSENT, ROOT, wait_until
+from tests.support import EUROSENT, ROOT, wait_until, write_posts
 
 PARTITIONS = 6
 QUIX = ROOT / ".tools/quix"
@@ -180,7 +180,7 @@ def command_seconds(cluster, *arguments):
 
 def collector_rows(folder, kafka):
     for count in scaled(1000), scaled(300_000):
-        file = inputs.write_posts(folder / "posts.jsonl", inputs.as_posts(inputs.ordinary(count)))
+        file = write_posts(folder / "posts.jsonl", inputs.as_posts(inputs.ordinary(count)))
         cluster = Cluster(folder, kafka, kafka_partitions=PARTITIONS)
         ours = command_seconds(cluster, "collector", file)
         theirs = cost(peer_command("collector", cluster, "", file, cluster.names.posts)).cpu_s

@@ -16,9 +16,10 @@ import psutil
 
 from benchmarks.inputs import ordinary
 from eurosent_core.records import Post
-from tests.cluster.harness import Cluster, write_posts
+from tests.cluster.harness import Cluster
 from tests.cluster.servers import Kafka, Redis
 from tests.cluster.traffic import START
+from tests.support import write_posts
 
 FILE_POSTS, POSTS_A_SECOND = 100_000, 100
 _LETTERS = str.maketrans("0123456789", ascii_lowercase[10:20])

@@ -12,7 +12,7 @@ from benchmarks.history import store_of
 from benchmarks.table import SECONDS, Row, command_rows, medians, scaled
 from tests.cluster.servers import Program, lasting_port
 from tests.mocks.webhook import WebhookMock
-from tests.support import EUROSENT, wait_until
+from tests.support import EUROSENT, wait_until, write_posts
 from tests.web.harness import fetch
 
 NOTHING = {"`python -c pass`": [sys.executable, "-c", "pass"]}
@@ -73,6 +73,6 @@ def rows():
         for days in 16, max(scaled(730), 30):
             yield from stored_rows(folder, days)
         for count in 1000, scaled(500_000):
-            file = inputs.write_posts(folder / "a.jsonl", inputs.as_posts(inputs.ordinary(count)))
+            file = write_posts(folder / "a.jsonl", inputs.as_posts(inputs.ordinary(count)))
             reading = {"`json` reading it": [sys.executable, "-c", _READ, file]}
             yield from beside(reading, f"{count:,} ordinary", "peek", file)

@@ -115,11 +115,6 @@ def as_posts(texts, start=START, step_s=1.0, source="archive"):
     ]
 
 
-def write_posts(path, posts):
-    path.write_bytes(msgspec.json.Encoder().encode_lines(posts))
-    return path
-
-
 def labelled(count):
     """The first texts of the training sets, and their labels."""
     rows = []

@@ -29,6 +29,7 @@ from eurosent_core.lab.corpus import Corpus
 from eurosent_core.lab.fit import fit_model
 from eurosent_core.lab.recipes import BUILT_IN, as_table, load_recipe
 from eurosent_core.text.rules import STOP_WORDS
+from tests.support import write_posts
 
 THREE = KNN, SVM, BAYES = [BUILT_IN[f"thesis-{name}"] for name in ("knn", "svm", "nb")]
 NAMED = "-r thesis-knn -r thesis-svm -r thesis-nb"
@@ -78,7 +79,7 @@ def study_rows(folder, command, size, flags, recipes, repeats):
 
 def map_rows(folder):
     for size in 1000, max(scaled(30_000), 1000):
-        file = inputs.write_posts(folder / "posts.jsonl", inputs.as_posts(inputs.ordinary(size)))
+        file = write_posts(folder / "posts.jsonl", inputs.as_posts(inputs.ordinary(size)))
         for command, *flags in ("similar", "--term", "bank"), ("cluster",):
             others = {"scikit-learn, with no stems": peer_script("maps", command, file)}
             arguments = "lab", command, file, *flags, "--out", folder

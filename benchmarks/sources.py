@@ -33,6 +33,7 @@ from eurosent_core.text.lexicon import expand
 from tests.mocks import FeedMock, JetstreamMock, MastodonMock, XMock
 from tests.mocks.jetstream import post_event
 from tests.mocks.x import STREAM
+from tests.support import write_posts
 
 LAST = "That is all for the eurozone"
 _SPELLINGS = [re.escape(each) for keyword in default_keywords() for each in expand(keyword)]
@@ -157,7 +158,7 @@ class Files:
     @contextmanager
     def serve(self, posts):
         with TemporaryDirectory() as folder:
-            yield inputs.write_posts(Path(folder, "posts.jsonl"), posts)
+            yield write_posts(Path(folder, "posts.jsonl"), posts)
 
     def settings(self, file):
         return {"files": [file]}

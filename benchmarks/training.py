@@ -16,6 +16,7 @@ from benchmarks.table import (
 from eurosent_core.records import CLASSES
 from eurosent_core.training.examples import Example
 from eurosent_core.training.linear import train_linear
+from tests.support import write_posts
 
 PEERS = {"sklearn": "scikit-learn", "fasttext": "fastText"}
 
@@ -45,7 +46,7 @@ def rows():
             yield from command_rows(("evaluate", file), input, scripts("evaluate", file))
         for size in 1000, scaled(200_000):
             posts = inputs.as_posts(inputs.ordinary(size))
-            file = inputs.write_posts(folder / "posts.jsonl", posts)
+            file = write_posts(folder / "posts.jsonl", posts)
             relabel = "relabel", file, "--out", folder / f"{size}.csv"
             yield from command_rows(relabel, f"{size:,} ordinary", scripts("relabel", file))
     training_seconds(inputs.ordinary(100))

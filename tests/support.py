@@ -8,6 +8,7 @@ import time
 from datetime import datetime
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from eurosent_core.records import Post
@@ -66,3 +67,8 @@ def post(
     id="1", time="2012-07-26T10:09:00Z", text="Euro zone economy grows", source="test", **more
 ):
     return Post(id, datetime.fromisoformat(time), text, source, **more)
+
+
+def write_posts(path, posts):
+    path.write_bytes(msgspec.json.Encoder().encode_lines(posts))
+    return path

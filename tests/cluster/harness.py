@@ -7,7 +7,6 @@ from contextlib import closing
 from pathlib import Path
 from uuid import uuid4
 
-import msgspec
 from kafka import KafkaProducer
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -114,11 +113,6 @@ class Cluster:
     def distinct(self):
         totals = self.store.totals()
         return totals.read - totals.repeated
-
-
-def write_posts(path, posts):
-    path.write_bytes(msgspec.json.Encoder().encode_lines(posts))
-    return path
 
 
 def count_cells(store):

@@ -11,10 +11,10 @@ from eurosent.settings import load_settings
 from eurosent.wire.archive import read_topic
 from eurosent.wire.connection import BrokerError, connect, open_admin, tls_context
 from eurosent_core.errors import InputError
-from tests.cluster.harness import Cluster, write_posts
+from tests.cluster.harness import Cluster
 from tests.cluster.servers import Kafka, Redis
 from tests.cluster.traffic import day_of_posts
-from tests.support import eurosent, wait_until
+from tests.support import eurosent, wait_until, write_posts
 
 PASSWORD = "open-sesame"
 

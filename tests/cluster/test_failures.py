@@ -19,10 +19,10 @@ from eurosent.wire.scored import read_scored
 from eurosent.wire.sender import Sender
 from eurosent_core.records import Batch, Pulse, Reject
 from eurosent_core.signals.scored import KEY
-from tests.cluster.harness import Cluster, write_posts
+from tests.cluster.harness import Cluster
 from tests.cluster.servers import Kafka, Redis
 from tests.cluster.traffic import START, day_of_posts
-from tests.support import post, wait_until
+from tests.support import post, wait_until, write_posts
 
 PULSES = [Pulse("collector", 1, ())]
 

@@ -13,13 +13,13 @@ from eurosent.store import open_store
 from eurosent.wire.archive import read_topic
 from eurosent.wire.connection import open_admin
 from eurosent_core.model.file import load_model, save_model
-from tests.cluster.harness import count_cells, write_posts
+from tests.cluster.harness import count_cells
 from tests.cluster.traffic import day_of_posts
 from tests.mocks import JetstreamMock
 from tests.mocks.jetstream import commit_event
 from tests.mocks.webhook import WebhookMock
 from tests.runners.streams import shifted_stream
-from tests.support import post, shared_file, wait_until
+from tests.support import post, shared_file, wait_until, write_posts
 
 
 def finished(store):

@@ -16,8 +16,8 @@ from tests.deploy.compose import dashboard, grafana_rules, prometheus_rules, que
 from tests.deploy.stack import Stack, fetch
 from tests.mocks.webhook import WebhookMock
 from tests.mocks.x import XMock
-from tests.runners.streams import shifted_stream, write_posts
-from tests.support import wait_until
+from tests.runners.streams import shifted_stream
+from tests.support import wait_until, write_posts
 
 pytestmark = pytest.mark.timeout(600)
 

@@ -3,8 +3,8 @@
 import json
 
 from tests.deploy.stack import fetch
-from tests.runners.streams import shifted_stream, write_posts
-from tests.support import free_port, wait_until
+from tests.runners.streams import shifted_stream
+from tests.support import free_port, wait_until, write_posts
 
 COMPILING = "Compiling eurosent's kernels"
 

@@ -3,8 +3,6 @@
 import random
 from datetime import UTC, datetime, timedelta
 
-import msgspec
-
 from eurosent_core.records import Post
 
 START = datetime(2021, 3, 1, tzinfo=UTC)
@@ -24,8 +22,3 @@ def shifted_stream(start=START, days=9, shift_day=6, source="archive"):
         time = start + timedelta(seconds=90 * number)
         posts.append(Post(time.isoformat(), time, text.format(number / 100), source))
     return posts
-
-
-def write_posts(path, posts):
-    path.write_bytes(msgspec.json.Encoder().encode_lines(posts))
-    return path

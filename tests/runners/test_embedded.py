@@ -17,9 +17,9 @@ from tests.mocks.feed import FeedMock
 from tests.mocks.jetstream import JetstreamMock
 from tests.mocks.webhook import WebhookMock
 from tests.runners.processes import running, stored
-from tests.runners.streams import shifted_stream, write_posts
+from tests.runners.streams import shifted_stream
 from tests.store.made import scored, table
-from tests.support import eurosent, free_port, shared_file, wait_until
+from tests.support import eurosent, free_port, shared_file, wait_until, write_posts
 
 
 def real_texts(count):

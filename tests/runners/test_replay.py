@@ -11,8 +11,8 @@ from eurosent.files.options import ReadOptions
 from eurosent.runners.replay import replayed, write_results
 from eurosent.settings import load_settings
 from eurosent_core.records import CLASSES
-from tests.runners.streams import START, shifted_stream, write_posts
-from tests.support import eurosent, post, shared_file
+from tests.runners.streams import START, shifted_stream
+from tests.support import eurosent, post, shared_file, write_posts
 
 OUTCOMES = ("counted", "repeated", "irrelevant", "undecided", "rejected")
 FILES = {"summary.json", "counts.csv", "alerts.jsonl", "rejects.jsonl", "report.html"}

@@ -24,13 +24,13 @@ from eurosent_core import Classifier
 from eurosent_core.model.file import load_model, save_model
 from eurosent_core.records import Reject
 from eurosent_core.text.lexicon import Lexicon
-from tests.cluster.harness import Cluster, write_posts
+from tests.cluster.harness import Cluster
 from tests.cluster.servers import Kafka, Redis
 from tests.collector.harness import Collecting, HastyClock
 from tests.mocks import FeedMock, JetstreamMock, MastodonMock, XMock
 from tests.stored import invented, samples
 from tests.stored.invented import HOUR, START, TAKEN
-from tests.support import eurosent
+from tests.support import eurosent, write_posts
 
 # Between them they hold each family of learner and of projection.
 RECIPES = {

@@ -7,12 +7,12 @@ import msgspec
 import pytest
 
 from eurosent_core.records import Post
-from tests.cluster.harness import write_posts
 from tests.collector.harness import Collecting, HastyClock
 from tests.mocks import FeedMock, JetstreamMock, MastodonMock, XMock
 from tests.mocks.x import SEARCH
 from tests.stored.invented import TAKEN, post
 from tests.stored.samples import ARCHIVE, one_source, read
+from tests.support import write_posts
 
 RESTART = TAKEN + 600
 MISSED = post(2, TAKEN + 300, "Euro zone economy shrinks")
