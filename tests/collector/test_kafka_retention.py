@@ -1,18 +1,22 @@
-"""X's text must leave Kafka within a day, whichever service made the topics."""
+"""X's text must leave Kafka within a day, and no post may leave before it is counted."""
 
-import uuid
+import time
+from contextlib import closing
 
 import pytest
-from kafka import KafkaProducer
-from structlog.testing import capture_logs
+from kafka import KafkaAdminClient, KafkaConsumer, OffsetAndMetadata, TopicPartition
 
-from eurosent.settings import load_settings
-from eurosent.wire.connection import open_admin
-from eurosent.wire.topics import BACKLOG_RECORDS, ensure_topics, names, topic_config
+from eurosent.wire.connection import BrokerError, open_admin
+from eurosent.wire.retention import shorten_for_x
+from eurosent.wire.topics import ensure_topics, topic_config
+from tests.cluster.harness import Cluster
 from tests.cluster.servers import Kafka
+from tests.mocks import XMock
+from tests.support import wait_until
 
-X = {"x_bearer_token": "token"}
+X = {"x_bearer_token": "token", "sources": "x", "kafka_partitions": 1}
 UNDER_A_DAY, A_WEEK = {22 + 1}, {7 * 24 + 6}
+DAY = 86_400
 
 
 @pytest.fixture(scope="module")
@@ -21,33 +25,65 @@ def broker(tmp_path_factory):
         yield kafka
 
 
-def hours_kept(broker, prefix, **more):
-    """Start as a service does; the longest that text can then stay in each topic."""
-    settings = load_settings(
-        kafka_servers=broker.address, kafka_prefix=prefix, kafka_partitions=1, **more
-    )
-    ensure_topics(settings)
-    with open_admin(settings) as admin:
-        configs = [topic_config(admin, topic) for topic in names(settings)[:3]]
+def hours_kept(cluster):
+    """Start as any service does; the longest that text can then stay in each topic."""
+    ensure_topics(cluster.settings)
+    with open_admin(cluster.settings) as admin:
+        configs = [topic_config(admin, topic) for topic in cluster.names[:3]]
+    assert {each["message.timestamp.type"] for each in configs} == {"LogAppendTime"}
     return {(int(each["retention.ms"]) + int(each["segment.ms"])) / 3.6e6 for each in configs}
 
 
-def test_the_retention_follows_x_unless_it_was_chosen_or_posts_would_be_lost(broker):
-    def after(*starts):
-        prefix = uuid.uuid4().hex
-        for start in starts:
-            hours_kept(broker, prefix, **start)
-        return hours_kept(broker, prefix)
+def test_only_a_collector_that_reads_x_shortens_the_topics(broker, tmp_path):
+    with XMock() as x, Cluster(tmp_path, broker, **X | {"x_bearer_token": x.token}) as cluster:
+        assert hours_kept(cluster) == hours_kept(cluster) == A_WEEK
+        cluster.launch("collector", x_url=x.url).wait_ready()
+        wait_until(lambda: hours_kept(cluster) == UNDER_A_DAY)
 
-    assert after(X) == after({}, X) == UNDER_A_DAY
-    assert after(X | {"sources": "feeds"}) == after({}, X | {"kafka_keep_days": 7}) == A_WEEK
-    assert after({"kafka_keep_days": 3}, X) == {3 * 24 + 6}
 
-    hours_kept(broker, "behind")
-    producer = KafkaProducer(bootstrap_servers=broker.address)
-    for _ in range(BACKLOG_RECORDS + 1):
-        producer.send("behind.posts", b"{}")
-    producer.close()
-    with capture_logs() as logs:
-        assert hours_kept(broker, "behind", **X) == A_WEEK
-    assert "Restart the collector" in logs[0]["event"]
+@pytest.mark.parametrize(
+    ("made", "now", "hours"),
+    [
+        ({}, {"sources": ["feeds"]}, A_WEEK),
+        ({}, {"kafka_keep_days": 7}, A_WEEK),
+        ({}, {"keep_x_text_hours": 1000}, A_WEEK),
+        ({"kafka_keep_days": 3}, {"kafka_keep_days": None}, {3 * 24 + 6}),
+    ],
+)
+def test_a_chosen_retention_is_left(broker, tmp_path, made, now, hours):
+    cluster = Cluster(tmp_path, broker, **X, **made)
+    ensure_topics(cluster.settings)
+    shorten_for_x(cluster.settings.model_copy(update=now), time.time())
+    assert hours_kept(cluster) == hours
+
+
+def test_one_old_unread_record_puts_it_off_and_new_ones_do_not(broker, tmp_path):
+    cluster, fresh = Cluster(tmp_path, broker, **X), Cluster(tmp_path, broker, **X)
+    fresh.produce([b"{}"] * 2000)
+    shorten_for_x(fresh.settings, time.time())
+    wait_until(lambda: hours_kept(fresh) == UNDER_A_DAY)
+
+    cluster.produce([b"{}"])
+    with pytest.raises(BrokerError, match="not counted yet"):
+        shorten_for_x(cluster.settings, time.time() + DAY)
+    assert hours_kept(cluster) == A_WEEK
+
+    reader = KafkaConsumer(bootstrap_servers=broker.address, group_id=cluster.names.processor)
+    with closing(reader):
+        reader.commit({TopicPartition(cluster.names.posts, 0): OffsetAndMetadata(1, "", -1)})
+    shorten_for_x(cluster.settings, time.time() + DAY)
+    wait_until(lambda: hours_kept(cluster) == UNDER_A_DAY)
+
+
+def test_a_refused_change_is_not_taken_for_done(broker, tmp_path, monkeypatch):
+    alter = KafkaAdminClient.alter_configs
+
+    def alter_badly(admin, resources):
+        resources[0].configs = {"retention.ms": "-5"}
+        return alter(admin, resources)
+
+    cluster = Cluster(tmp_path, broker, **X)
+    ensure_topics(cluster.settings)
+    monkeypatch.setattr(KafkaAdminClient, "alter_configs", alter_badly)
+    with pytest.raises(BrokerError, match="refuses to change"):
+        shorten_for_x(cluster.settings, time.time())

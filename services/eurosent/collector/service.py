@@ -8,9 +8,10 @@ from eurosent.clock import Clock
 from eurosent.collector.loop import PULSE_S, collect
 from eurosent.collector.publish import Publisher
 from eurosent.collector.registry import build_sources
-from eurosent.service import Service
+from eurosent.service import REMINDER_S, Service
 from eurosent.settings import Settings
 from eurosent.wire.connection import BrokerError
+from eurosent.wire.retention import shorten_for_x
 from eurosent.wire.sender import Sender
 from eurosent_core.errors import InputError
 from eurosent_core.records import Batch, Heartbeat, Pulse
@@ -55,7 +56,10 @@ async def run_collector(
             "kafka", lambda: asyncio.to_thread(publisher.load_cursors), BrokerError, writes=False
         )
         service.started()
-        await collect(sources, cursors, deliver, clock, name=name, stop=service.stop)
+        await asyncio.gather(
+            collect(sources, cursors, deliver, clock, name=name, stop=service.stop),
+            _shorten_when_safe(service, settings, clock),
+        )
         # Other producers' posts close by this clock, so it ticks on when the sources have ended.
         while not (only_files or service.stop.is_set()):
             await deliver(Batch(pulses=[Pulse(name, int(clock.now()), heartbeats)]), {})
@@ -65,3 +69,13 @@ async def run_collector(
         log.warning("Stopped before the end. The same command goes on from here.")
     elif only_files and not posts + rejects:
         log.info("Nothing was new. To send the same files again, set another collector_name.")
+
+
+async def _shorten_when_safe(service: Service, settings: Settings, clock: Clock) -> None:
+    while not service.stop.is_set():
+        try:
+            await asyncio.to_thread(shorten_for_x, settings, clock.now())
+            return
+        except BrokerError as error:
+            log.warning(f"Kafka keeps X's posts for longer than X allows. {error} Still trying.")
+            await service.pause(REMINDER_S)
