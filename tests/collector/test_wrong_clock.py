@@ -1,6 +1,7 @@
 """A clock that runs ahead must not make a source vouch for time that has not come."""
 
 import time
+from email.utils import formatdate
 
 import pytest
 from structlog.testing import capture_logs
@@ -9,7 +10,7 @@ from eurosent.collector.feeds import Feeds
 from eurosent.collector.mastodon import Mastodon
 from eurosent.collector.x import XSource
 from eurosent.settings import load_settings
-from tests.collector.harness import Collecting, HastyClock
+from tests.collector.harness import Collecting, HastyClock, post_at
 from tests.mocks import FeedMock, MastodonMock, XMock
 from tests.mocks.feed import rss_item
 
@@ -58,3 +59,19 @@ def test_an_undated_item_gets_the_servers_time_and_each_jump_is_told_once():
         "The clock has jumped 30 days ahead",
         "The clock has gone back 30 days",
     ]
+
+
+@pytest.mark.parametrize("slow_s", [5 * 3600, time.time()], ids=["by hours", "since 1970"])
+def test_a_publishers_slow_clock_changes_no_date(slow_s):
+    class Slow(FeedMock):
+        async def answer(self, request):
+            response = await super().answer(request)
+            response.headers["Date"] = formatdate(time.time() - slow_s, usegmt=True)
+            return response
+
+    post = post_at(int(time.time()) - 60, 1, "Euro story")
+    with Slow([post]) as feed, Collecting(Feeds([feed.url], 0.1, HastyClock())) as run:
+        run.until_covered(1)
+
+    assert [each.time for each in run.got.posts] == [post.time]
+    assert min(beat.since for beat in run.beats() if beat.since) > time.time() - DAY

@@ -155,18 +155,19 @@ class Feeds:
         try:
             headers = {name: value for name, value in conditions.items() if value}
             async with session.get(url, headers=headers, raise_for_status=True) as response:
-                at = int(self._clock.now())
-                at -= (lead_s := clock_lead(response.headers, at, covered_to))
+                ours = int(self._clock.now())
+                at = ours - (lead_s := clock_lead(response.headers, ours, covered_to))
                 if known and response.status == HTTPStatus.NOT_MODIFIED:
                     return _Poll(url, known, at=at, lead_s=lead_s)
                 body = await read_body(response)
-            now = datetime.fromtimestamp(at, UTC)
+            # It may be the server's clock that is slow, so a date stands if either has reached it.
+            now = datetime.fromtimestamp(max(at, ours), UTC)
             listed = await asyncio.to_thread(self._parse, body, url, now)
         except FAILURES as error:
             return _Poll(url, failure=cause_of(error))
         except Exception as error:  # whatever one publisher sends must not stop the others
             return _Poll(url, failure=f"an unexpected {type(error).__name__}")
-        news, marks = _unseen(listed, known, now)
+        news, marks = _unseen(listed, known, now, datetime.fromtimestamp(at, UTC))
         memory = _Memory(marks, _validator(response, "ETag"), _validator(response, "Last-Modified"))
         overflowed = bool(known and known.marks) and 0 < len(news.posts) == len(listed.posts)
         return _Poll(url, memory, news, overflowed, at, lead_s)
@@ -200,7 +201,9 @@ def _validator(response: aiohttp.ClientResponse, header: str) -> str | None:
     return value if value and value.isascii() and value.isprintable() else None
 
 
-def _unseen(listed: Batch, known: _Memory | None, now: datetime) -> tuple[Batch, list[str]]:
+def _unseen(
+    listed: Batch, known: _Memory | None, now: datetime, seen_at: datetime
+) -> tuple[Batch, list[str]]:
     """The listing's new items, and the marks by which to know its items next time."""
     earlier = known.marks if known else []
     seen = set(earlier)
@@ -213,7 +216,7 @@ def _unseen(listed: Batch, known: _Memory | None, now: datetime) -> tuple[Batch,
             continue
         if post.time >= now:
             # Undated or dated ahead. A new feed's whole backlog must not look like a surge.
-            post = replace(post, time=now if known else now - UNDATED_BACKLOG_AGE)
+            post = replace(post, time=seen_at if known else seen_at - UNDATED_BACKLOG_AGE)
         news.posts.append(post)
     for reject in listed.rejects:
         marks.append(xxh3_64_hexdigest(reject.raw))

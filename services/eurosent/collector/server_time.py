@@ -11,20 +11,22 @@ from eurosent_core.signals.explain import duration
 # While coverage keeps up with the clock, no server is asked: a cache may repeat an old date.
 LEAP_S = 900
 TOLERANCE_S = 120
+# A server that names an earlier year has no clock at all.
+FIRST_YEAR = 2020
 
 
 def clock_lead(headers: Mapping[str, str], now: float, covered_to: int | None) -> int:
     """How far our clock is ahead of the server's, or 0 if there is no reason to doubt it.
 
-    >>> answer = {"Date": "Thu, 01 Jan 1970 01:00:00 GMT", "Age": "400"}
-    >>> clock_lead(answer, 9000, 3500), clock_lead(answer, 9000, 8500), clock_lead({}, 9000, 0)
-    (5000, 0, 0)
-    >>> clock_lead(answer, 1000, 3500)
-    -3000
+    >>> answer, t = {"Date": "Fri, 15 Jan 2027 08:00:00 GMT", "Age": "400"}, 1_800_000_000
+    >>> clock_lead(answer, t + 5400, t), clock_lead(answer, t + 5400, t + 5000)
+    (5000, 0)
+    >>> clock_lead(answer, t - 2600, t), clock_lead({}, t, 0)
+    (-3000, 0)
     """
     date = parsedate_tz(headers.get("Date", ""))
     leap_s = now - (covered_to or 0)
-    if not date or abs(leap_s) < LEAP_S:
+    if not date or date[0] < FIRST_YEAR or abs(leap_s) < LEAP_S:
         return 0
     try:
         lead_s = int(now) - mktime_tz(date) - int(headers.get("Age", 0))
@@ -37,4 +39,7 @@ def about_lead(lead_s: int) -> str:
     if not lead_s:
         return ""
     way = "ahead of" if lead_s > 0 else "behind"
-    return f"This machine's clock is {duration(abs(lead_s))} {way} the server's. Set it."
+    return (
+        f"This machine's clock is {duration(abs(lead_s))} {way} the server's. Set it, unless it is "
+        "the server's that is wrong."
+    )
