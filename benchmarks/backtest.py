@@ -4,7 +4,8 @@ import gzip
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import inputs, replay_peer
+from benchmarks import inputs
+from benchmarks.peers import replay as replay_peer
 from benchmarks.table import command_rows, need_data, peer_script, scaled
 from tests.support import SHARED
 

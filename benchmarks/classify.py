@@ -1,89 +1,112 @@
-"""`Classifier.classify` against fastText and scikit-learn: python -m benchmarks.classify
+"""`Classifier.classify` and `eurosent classify`, against fastText and scikit-learn.
 
-Every round gives eurosent a newly loaded model, so its cache of words is cold. It also works
-out language, relevance, topics and stories; the peers give a label only.
+Every round gives eurosent a newly loaded model, so its cache of words is cold, and both sides
+new strings. eurosent also works out language, relevance, topics and stories; the peers give a
+label only.
 """
 
 import gzip
 import json
-import statistics
-import sys
-import tempfile
 import time
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import fasttext
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
+from benchmarks import inputs
+from benchmarks.peers import training
 from benchmarks.process import cost
+from benchmarks.table import (
+    RATE,
+    Row,
+    command_rows,
+    cpu_seconds,
+    medians,
+    one_core,
+    peer_script,
+    scaled,
+    wall_row,
+)
 from eurosent_core import Classifier
-from tests.support import EUROSENT, SHARED
-from training.sets import read_examples
 
-STREAMS = ("stocknet-tweets", "brexit-tweets", "reuters-europe-2007-2013")
-POSTS, ROUNDS = 95_000, 3
+API = "`Classifier.classify`"
 
 
-def cpu_seconds(work, *arguments):
-    start = time.process_time()
-    work(*arguments)
-    return time.process_time() - start
+def timed(work, texts, clock=time.process_time):
+    # Python keeps a string's UTF-8 once something has asked for it.
+    return cpu_seconds(work, [text.encode().decode() for text in texts], clock=clock)
 
 
-def one_line(text):
-    return text.lower().replace("\n", " ")
+def ours(texts, clock=time.process_time):
+    return timed(Classifier.load().classify, texts, clock)
 
 
-def train_peers():
-    examples = [
-        example
-        for name in ("tfns", "sentfin", "eurozone")
-        for example in read_examples(SHARED / f"data/labelled/{name}-train.csv.gz")
-    ]
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "train.txt")
-        file.write_text("".join(f"__label__{e.label} {one_line(e.text)}\n" for e in examples))
-        fast = fasttext.train_supervised(str(file), dim=100, wordNgrams=2, thread=1, verbose=0)
-    svm = make_pipeline(TfidfVectorizer(ngram_range=(1, 2), min_df=2), LinearSVC(C=0.5))
-    return fast, svm.fit([e.text for e in examples], [e.label for e in examples])
+def against(fast, input, texts, rounds=5):
+    lines, count = list(map(training.one_line, texts)), len(texts)
+    with one_core():
+        own, theirs = medians(partial(ours, texts), partial(timed, fast, lines), rounds=rounds)
+    yield Row(f"{API}, one core", input, count / own, RATE, "fastText", count / theirs)
+    wall = partial(ours, texts, time.perf_counter), partial(timed, fast, lines, time.perf_counter)
+    own, theirs = medians(*wall, rounds=rounds)
+    yield Row(f"{API}, all cores", input, count / own, "posts/s", "fastText", count / theirs)
 
 
-def main():
-    fast, svm = train_peers()
-    Classifier.load().classify(["compile or load the kernels"])
-    print("| posts per CPU-second | eurosent | fastText | ratio | scikit-learn | ratio |")
-    print("|---|---|---|---|---|---|")
-    for stream in STREAMS:
-        with gzip.open(SHARED / f"data/streams/{stream}.jsonl.gz", "rt") as file:
-            texts = [json.loads(line)["text"] for line in file.readlines()[-POSTS:]]
-        lines = [one_line(text) for text in texts]
-        rounds = [
-            (
-                cpu_seconds(Classifier.load().classify, texts),
-                cpu_seconds(fast.predict, lines),
-                cpu_seconds(svm.predict, texts[::5]) * 5,
+def api_rows(fast, svm):
+    for stream in inputs.STREAMS:
+        lines = gzip.decompress(inputs.stream_file(stream).read_bytes()).splitlines()
+        texts = [json.loads(line)["text"] for line in lines[-scaled(95_000) :]]
+        yield from against(fast, f"{len(texts):,} of {stream}", texts)
+    million = scaled(1_000_000)
+    yield from against(fast, f"{million:,} ordinary", inputs.ordinary(million), rounds=1)
+
+    texts = inputs.ordinary(scaled(50_000))
+    lines, count, classify = (
+        list(map(training.one_line, texts)),
+        len(texts),
+        Classifier.load().classify,
+    )
+    with one_core():
+        own, theirs = medians(partial(ours, texts), partial(timed, svm, texts))
+        yield Row(API, f"{count:,} ordinary", count / own, RATE, "scikit-learn", count / theirs)
+        for size in 1, 100:
+            starts = range(0, count // (10 if size == 1 else 1), size)
+            own, theirs = medians(
+                partial(timed, lambda t: [classify(t[at : at + size]) for at in starts], texts),  # noqa: B023
+                partial(timed, lambda t: [fast(t[at : at + size]) for at in starts], lines),  # noqa: B023
             )
-            for _ in range(ROUNDS)
-        ]
-        ours, theirs, plain = (
-            len(texts) / statistics.median(each) for each in zip(*rounds, strict=True)
-        )
-        print(
-            f"| {stream} | {ours:,.0f} | {theirs:,.0f} | {ours / theirs:.1f}× "
-            f"| {plain:,.0f} | {ours / plain:.1f}× |"
-        )
-    commands = {
-        "`eurosent classify --text`": [*EUROSENT, "classify", "--text", "Euro zone grows"],
-        "importing scikit-learn's text module and nltk": [
-            sys.executable, "-c", "import sklearn.feature_extraction.text, nltk",
-        ],
-    }  # fmt: skip
-    print("\n| start-up | CPU-seconds |\n|---|---|")
-    for name, command in commands.items():
-        print(f"| {name} | {min(cost(command).cpu_s for _ in range(ROUNDS)):.2f} |")
+            posts = len(starts) * size
+            yield Row(API, f"{size} a call", posts / own, RATE, "fastText", posts / theirs)
+        for kind, awkward in inputs.awkward(count):
+            own, usual = medians(partial(ours, awkward), partial(ours, texts))
+            own, usual = inputs.megabytes(awkward) / own, inputs.megabytes(texts) / usual
+            yield Row(API, kind, own, "MB/CPU-s", "ordinary posts", usual, peer=False)
 
 
-if __name__ == "__main__":
-    main()
+def rows():
+    texts, labels = inputs.labelled(None)
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        examples = inputs.write_labelled(folder / "examples.csv", texts, labels)
+        options = {"dim": 100, "wordNgrams": 2, "thread": 1, "verbose": 0}
+        fast = fasttext.train_supervised(training.for_fasttext(examples), **options)
+        svm = make_pipeline(TfidfVectorizer(ngram_range=(1, 2), min_df=2), LinearSVC(C=0.5))
+        Classifier.load().classify(["compile or load the kernels"])
+        yield from api_rows(fast.predict, svm.fit(texts, labels).predict)
+
+        for library in "fasttext", "sklearn":
+            cost(peer_script("training", f"{library}_train", folder / library, examples))
+        for size in 1, scaled(500_000):
+            file = inputs.write_posts(
+                folder / "posts.jsonl", inputs.as_posts(inputs.ordinary(size))
+            )
+            peers = {
+                name: peer_script("classify", library, folder / library, file)
+                for library, name in (("fasttext", "fastText"), ("sklearn", "scikit-learn"))
+            }
+            command, input = ("classify", file, "--format", "jsonl"), f"{size:,} ordinary"
+            yield from command_rows(command, input, peers, rounds=3 if size == 1 else 1)
+        yield wall_row(command, input)

@@ -1,72 +1,68 @@
-"""`eurosent replay`, file to report, against a pandas and scikit-learn script.
+"""`eurosent replay`, file to report, against a pandas and scikit-learn script."""
 
-python -m benchmarks.replay [--rounds 3] [--no-large]
-"""
-
-import argparse
 import gzip
 import json
-import statistics
-import sys
-import tempfile
 from datetime import datetime, timedelta
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from benchmarks import inputs
 from benchmarks.process import cost
+from benchmarks.table import (
+    RATE,
+    Row,
+    awkward_row,
+    command_rows,
+    need_data,
+    peer_script,
+    scaled,
+    wall_row,
+)
 from tests.support import EUROSENT, SHARED
 
-PEER = [sys.executable, Path(__file__).with_name("replay_peer.py")]
-STREAMS = SHARED / "data/streams"
-LARGEST = "reuters-europe-2007-2013"
+LARGEST = inputs.STREAMS[-1]
 
 
-def write_ten_times(path):
-    """The largest archive ten times over, each lap with its own ids, stories and times."""
+def write_laps(path, laps):
+    """The largest archive over and over, each lap with its own ids, stories and times."""
     with path.open("w") as large:
-        for lap in range(10):
-            with gzip.open(STREAMS / f"{LARGEST}.jsonl.gz") as lines:
+        for lap in range(laps):
+            with gzip.open(inputs.stream_file(LARGEST)) as lines:
                 for post in map(json.loads, lines):
                     time = datetime.fromisoformat(post["time"]) + timedelta(weeks=73 * lap)
                     text = f"{post['text']} {lap}"
                     again = {"id": f"{post['id']}-{lap}", "time": time.isoformat(), "text": text}
                     large.write(json.dumps(again) + "\n")
+    return path
 
 
-def main():
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--no-large", action="store_true")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        model, out = Path(scratch, "model"), Path(scratch, "out")
+def rows():
+    with TemporaryDirectory() as scratch:
+        model, out, made = (Path(scratch, name) for name in ("model", "out", "posts.jsonl"))
+        sets = [
+            need_data(SHARED / f"data/labelled/{name}-train.csv.gz") for name in inputs.LABELLED
+        ]
+        cost(peer_script("replay", "train", model, *sets))
 
-        def ours(archive):
+        def replay(archive):
             spent = cost([*EUROSENT, "replay", archive, "--out", out])
-            return spent, json.loads((out / "summary.json").read_text())["read"]
+            return json.loads((out / "summary.json").read_text())["read"] / spent.cpu_s, spent
 
-        sets = ("tfns", "sentfin", "eurozone", "written")
-        cost([*PEER, "train", model, *(SHARED / f"data/labelled/{s}-train.csv.gz" for s in sets)])
-        ours(STREAMS / "stocknet-tweets.jsonl.gz")  # compiles the kernels, if nothing has yet
-        print("| posts per CPU-second | posts | eurosent | script | ratio | peak MB of each |")
-        print("|---|---|---|---|---|---|")
-        for name in ("brexit-tweets", "stocknet-tweets", LARGEST):
-            archive = STREAMS / f"{name}.jsonl.gz"
-            rounds = [
-                (*ours(archive), cost([*PEER, model, archive, out])) for _ in range(options.rounds)
-            ]
-            own, (posts, *_), peer = zip(*rounds, strict=True)
-            own_s, peer_s = (statistics.median(each.cpu_s for each in side) for side in (own, peer))
-            print(
-                f"| {name} | {posts:,} | {posts / own_s:,.0f} | {posts / peer_s:,.0f} "
-                f"| {peer_s / own_s:.1f}× | {own[0].peak_mb:.0f} / {peer[0].peak_mb:.0f} |",
-                flush=True,
-            )
-        if not options.no_large:
-            write_ten_times(large := Path(scratch, "large.jsonl"))
-            spent, posts = ours(large)
-            rate = posts / spent.cpu_s
-            print(f"| the last, ten times | {posts:,} | {rate:,.0f} | | | {spent.peak_mb:.0f} |")
+        # First, while this process is small: a child's peak starts at its parent's size.
+        laps = scaled(10)
+        (usual, once), (rate, again) = replay(write_laps(made, 1)), replay(write_laps(made, laps))
+        note = f"peak {again.peak_mb:.0f} MB against {once.peak_mb:.0f} MB"
+        yield Row("`replay`", f"{LARGEST}, {laps} times", rate, RATE, "once", usual, False, note)
 
+        archives = {name: inputs.stream_file(name) for name in inputs.STREAMS}
+        small = inputs.write_posts(made, inputs.as_posts(inputs.ordinary(1000), step_s=600))
+        for input, archive in {"1,000 ordinary": small, **archives}.items():
+            peer = {"pandas and scikit-learn": peer_script("replay", model, archive, out)}
+            yield from command_rows(command := ("replay", archive, "--out", out), input, peer)
+        yield wall_row(command, input)
 
-if __name__ == "__main__":
-    main()
+        def seconds(texts):
+            return replay(inputs.write_posts(made, inputs.as_posts(texts)))[1].cpu_s
+
+        count = scaled(100_000)
+        yield awkward_row("`replay`", seconds, inputs.ordinary(count), inputs.awkward(count))

@@ -12,6 +12,7 @@ import shutil
 import statistics
 import sys
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
@@ -128,6 +129,27 @@ def command_rows(arguments, input, others, *, peer=True, rounds=1):
     what = f"`{' '.join(words) or arguments[0]}`"
     for name, seconds in zip(others, theirs, strict=True):
         yield Row(what, input, ours, SECONDS, name, seconds, peer)
+
+
+@contextmanager
+def one_core():
+    """For this thread, and the threads and processes that it starts."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def wall_row(arguments, input):
+    """A command's time by the clock on all cores, beside that on one."""
+
+    def seconds():
+        return cost([*EUROSENT, *arguments]).wall_s
+
+    spread, alone = medians(seconds, one_core()(seconds))
+    return Row(f"`{arguments[0]}`, all cores", input, spread, "s", "one core", alone, peer=False)
 
 
 def peer_script(name, *arguments):

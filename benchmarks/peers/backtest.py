@@ -14,7 +14,7 @@ def backtest(model, archive, market, out):
     from matplotlib.figure import Figure
     from statsmodels.tsa.stattools import grangercausalitytests
 
-    from benchmarks.replay_peer import replay
+    from benchmarks.peers.replay import replay
 
     replay(model, archive, out)
     counts = pd.read_csv(out / "counts.csv", parse_dates=["time"]).query("topic == 'all'")

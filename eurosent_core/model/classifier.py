@@ -1,7 +1,6 @@
 """The front door: label, score, relevance, topics and story of each text in a batch."""
 
 import importlib
-import os
 import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from eurosent_core.cores import usable_cores
 from eurosent_core.errors import InputError
 from eurosent_core.model import gate, language
 from eurosent_core.model.explanation import Explanation, deciding_words
@@ -27,7 +27,7 @@ from eurosent_core.text.trie import topic_names
 
 _LABELS = np.array(LABELS, object)
 # Python's own share of the work, which one thread does at a time, is about a quarter.
-_THREADS = min(os.cpu_count() or 1, 4)
+_MOST_THREADS = 4
 _THREADED_FROM = 4 * CHUNK_POSTS
 
 
@@ -87,14 +87,14 @@ class Classifier:
         if langs is not None and len(langs := list(langs)) != len(texts):
             raise ValueError(f"{len(langs)} language tags for {len(texts)} texts")
         result = Classification.blank(len(texts))
-        if len(texts) < _THREADED_FROM:
+        if len(texts) < _THREADED_FROM or usable_cores() < 2:
             self._fill(result, texts, langs, 0)
             return result
 
         def fill_from(start: int) -> None:
             self._fill(result, texts[start : start + CHUNK_POSTS], langs, start)
 
-        with ThreadPoolExecutor(_THREADS) as threads:
+        with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as threads:
             list(threads.map(fill_from, range(0, len(texts), CHUNK_POSTS)))
         return result
 

@@ -1,7 +1,7 @@
 """Replay's job as an analyst would write it with pandas and scikit-learn.
 
-python benchmarks/replay_peer.py train MODEL LABELLED...
-python benchmarks/replay_peer.py MODEL ARCHIVE OUT
+replay.py train MODEL LABELLED...
+replay.py MODEL ARCHIVE OUT
 """
 
 import base64
