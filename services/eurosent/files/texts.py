@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,10 @@ from eurosent.files.plan import plan_for
 from eurosent.files.recognise import OnNote, from_tables
 from eurosent.files.rows import checked
 from eurosent.files.table import Table
+from eurosent_core.errors import InputError
 from eurosent_core.records import Reject
+
+_BATCH_ROWS, _PIECES_A_BATCH = 32_000, 40
 
 
 class TextRow(NamedTuple):
@@ -66,3 +70,19 @@ def read_texts(
         yield texts
     if not count:
         raise nothing_usable(str(path), first_reject, options)
+
+
+def gathered(pieces: Iterator[Texts]) -> Iterator[Texts]:
+    """The first piece at once, and the rest in batches that are worth several cores."""
+    yield from islice(pieces, 1)
+    for batch in pieces:
+        try:
+            for piece in islice(pieces, _PIECES_A_BATCH):
+                for column, more in zip(batch, piece, strict=True):
+                    column += more
+                if len(batch.ids) >= _BATCH_ROWS:
+                    break
+        except InputError:
+            yield batch
+            raise
+        yield batch

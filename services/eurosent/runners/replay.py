@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -13,14 +14,16 @@ from eurosent.files.options import ReadOptions
 from eurosent.published import alert_record, reject_record
 from eurosent.reports.counts_csv import write_counts
 from eurosent.reports.replay import write_report
-from eurosent.runners.history import archive_span, count_all
+from eurosent.runners.beside import beside, is_worth_a_process
+from eurosent.runners.history import archive_span
 from eurosent.runners.reading import read_with_progress
 from eurosent.settings import Settings
 from eurosent.store import Store
 from eurosent.store.sqlite import SqliteBackend
 from eurosent_core import Classifier
 from eurosent_core.errors import InputError
-from eurosent_core.records import Batch, iso_time
+from eurosent_core.records import Batch, Post, iso_time
+from eurosent_core.signals.scored import Scored, score
 
 KAFKA_SCHEME = "kafka://"
 
@@ -47,11 +50,13 @@ def replayed(
     if since and until and since >= until:
         raise InputError("--since is not before --until, which leaves nothing. Swap them.")
     notes: list[str] = []
-    batches = _batches(archives, reading, settings, since, until, notes)
+    files = [archive for archive in archives if not archive.startswith(KAFKA_SCHEME)]
+    batches = _batches(files, archives, reading, settings, since, until, notes)
     classifier = settings.load_classifier()
     now = Clock().now()
     with Store(SqliteBackend(None), minutes=False) as store:
-        count_all(store, batches, classifier, now)
+        for scored in _scored(batches, classifier, notes, is_worth_a_process(files)):
+            store.commit([scored], now)
         if span := archive_span(store, now):
             store.close_history(*span)
             store.watch(settings.alerts_per_year)
@@ -90,7 +95,25 @@ def _line(value: object) -> bytes:
     return msgspec.json.encode(value) + b"\n"
 
 
+def _scored(
+    batches: Iterator[Batch], classifier: Classifier, notes: list[str], is_large: bool
+) -> Iterator[Scored]:
+    """A large archive is read and scored beside the store, which can have only one writer."""
+
+    def pack(scored: Scored) -> tuple[Scored, bytes, list[str]]:
+        return replace(scored, posts=()), msgspec.msgpack.encode(scored.posts), notes
+
+    def unpack(packed: tuple[Scored, bytes, list[str]]) -> Scored:
+        scored, posts, notes[:] = packed
+        return replace(scored, posts=msgspec.msgpack.decode(posts, type=list[Post]))
+
+    # A last, empty batch brings the notes that were made after the last post.
+    scoring = (score(batch, classifier) for batch in chain(batches, [Batch()]))
+    return beside(scoring, pack, unpack) if is_large else scoring
+
+
 def _batches(
+    files: Sequence[str],
     archives: Sequence[str],
     reading: ReadOptions,
     settings: Settings,
@@ -98,7 +121,6 @@ def _batches(
     until: datetime | None,
     notes: list[str],
 ) -> Iterator[Batch]:
-    files = [archive for archive in archives if not archive.startswith(KAFKA_SCHEME)]
     for batch in read_with_progress(files, reading, notes) if files else ():
         if since or until:
             batch.posts = [

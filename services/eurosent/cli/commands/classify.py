@@ -12,6 +12,7 @@ from eurosent.files.options import ReadOptions
 from eurosent_core.errors import InputError
 
 if TYPE_CHECKING:
+    from eurosent.files.texts import Texts
     from eurosent_core.model.classifier import Classifier
 
 app = typer.Typer()
@@ -73,17 +74,30 @@ def _from_flags(texts: list[str]) -> Iterator[Columns]:
 
 
 def _from_files(files: list[Path], reading: ReadOptions) -> Iterator[Columns]:
+    from msgspec import msgpack
+
+    from eurosent.files.texts import Texts, gathered
+    from eurosent.runners.beside import beside, is_worth_a_process
+
+    pieces = _read(files, reading)
+    if is_worth_a_process(files):
+        pieces = beside(gathered(pieces), msgpack.encode, msgpack.Decoder(Texts).decode)
+    for piece in pieces:
+        yield {"id": piece.ids, "time": piece.times, "text": piece.texts, "lang": piece.langs}
+
+
+def _read(files: list[Path], reading: ReadOptions) -> Iterator["Texts"]:
     from eurosent.files.recognise import existing
     from eurosent.files.texts import read_texts
 
     rejected = 0
     for path in existing(files):
-        for ids, times, texts, langs, _, rejects in read_texts(path, reading, on_note=_note):
-            for reject in rejects[: max(0, _SHOWN_REJECTS - rejected)]:
+        for piece in read_texts(path, reading, on_note=_note):
+            for reject in piece.rejects[: max(0, _SHOWN_REJECTS - rejected)]:
                 _note(f"Left out {reject.where}: {reject.reason}.")
-            rejected += len(rejects)
-            if ids:
-                yield {"id": ids, "time": times, "text": texts, "lang": langs}
+            rejected += len(piece.rejects)
+            if piece.ids:
+                yield piece._replace(rejects=[])
     if rejected > _SHOWN_REJECTS:
         _note(f"Left out {rejected:,} rows in all.")
 

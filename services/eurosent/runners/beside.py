@@ -1,0 +1,74 @@
+"""Run the first half of a long job in a second process, one item ahead of the other half.
+
+Threads would not do: both halves are mostly Python, so they would take turns.
+"""
+
+import sys
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from multiprocessing import get_context
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any, TypeVar
+
+from eurosent.files.archive import archive_size
+from eurosent.files.members import STANDARD_INPUT
+from eurosent_core.cores import usable_cores
+from eurosent_core.errors import InputError
+
+LARGE_BYTES = 2 << 20
+
+Item = TypeVar("Item")
+Packed = TypeVar("Packed")
+
+
+def is_worth_a_process(paths: Sequence[Path | str]) -> bool:
+    """Only Linux forks safely, and a new interpreter would cost what it saves."""
+    if sys.platform != "linux" or usable_cores() < 2:
+        return False
+    return STANDARD_INPUT not in map(str, paths) and archive_size(paths) >= LARGE_BYTES
+
+
+def beside(
+    items: Iterator[Item], pack: Callable[[Item], Packed], unpack: Callable[[Packed], Item]
+) -> Iterator[Item]:
+    """The same items and errors, worked out in a forked copy of this process.
+
+    What `pack` gives is pickled, which is slow for many small objects.
+    """
+    context = get_context("fork")
+    ours, theirs = context.Pipe(duplex=False)
+    worker = context.Process(target=_send, args=(map(pack, items), ours, theirs), daemon=True)
+    worker.start()
+    theirs.close()
+    try:
+        while (message := _receive(ours)) is not None:
+            if isinstance(message, Exception):
+                raise message
+            yield unpack(message)
+    finally:
+        ours.close()  # which ends the worker at its next item, as this process's death would
+        worker.join()
+
+
+def _receive(connection: Connection) -> Any:
+    try:
+        return connection.recv()
+    except (EOFError, OSError):
+        raise InputError(
+            "The process that reads was stopped, most likely for want of memory. "
+            "Free some, or split the input."
+        ) from None
+
+
+def _send(packed: Iterator[object], ours: Connection, theirs: Connection) -> None:
+    ours.close()
+    with suppress(BrokenPipeError, KeyboardInterrupt):
+        try:
+            for message in packed:
+                theirs.send(message)
+            theirs.send(None)
+        except Exception as error:
+            error.add_note(traceback.format_exc())
+            theirs.send(error)
