@@ -49,11 +49,13 @@ def run_starts(*sorted_keys: Ints) -> Ints:
     >>> run_starts(np.array([4, 4, 4, 7]), np.array([0, 0, 1, 1])).tolist()
     [0, 2, 3]
     """
-    changed = np.zeros(len(sorted_keys[0]), dtype=bool)
+    first, *others = sorted_keys
+    changed = np.empty(len(first), dtype=bool)
     changed[:1] = True
-    for key in sorted_keys:
-        changed[1:] |= key[1:] != key[:-1]
-    return np.flatnonzero(changed)
+    later = np.not_equal(first[1:], first[:-1], out=changed[1:])
+    for key in others:
+        later |= key[1:] != key[:-1]
+    return changed.nonzero()[0]
 
 
 def distinct(keys: Ints) -> Ints:
@@ -69,7 +71,7 @@ def sum_by(times: Ints, groups: Ints, values: Ints) -> tuple[Ints, Ints, Ints]:
     order = np.lexsort((groups, times))
     times, groups = times[order], groups[order]
     starts = run_starts(times, groups)
-    return times[starts], groups[starts], np.add.reduceat(values[order], starts)
+    return times[starts], groups[starts], np.add.reduceat(values.take(order, 0), starts)
 
 
 class Series(NamedTuple):

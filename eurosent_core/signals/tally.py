@@ -5,6 +5,7 @@ Repeated ids are the store's business, not this module's.
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -45,14 +46,9 @@ def spread(cells: Ints, members: Mapping[int, Sequence[int]]) -> tuple[Ints, Int
     >>> rows.tolist(), ids.tolist()
     ([0, 0, 1, 2, 2], [1, 2, 1, 1, 2])
     """
-    distinct, place = np.unique(cells, return_inverse=True)
-    lists = [members[cell] for cell in distinct.tolist()]
-    sizes = np.array([len(ids) for ids in lists], dtype=np.int64)
-    flat = np.array([member for ids in lists for member in ids], dtype=np.int64)
-    repeats = sizes[place]
-    rows = np.repeat(np.arange(len(cells)), repeats)
-    shift = np.cumsum(sizes)[place] - np.cumsum(repeats)
-    return rows, flat[np.arange(len(rows)) + shift[rows]]
+    lists = list(map(members.__getitem__, cells.tolist()))
+    rows = np.arange(len(lists)).repeat(np.fromiter(map(len, lists), np.int64, len(lists)))
+    return rows, np.fromiter(chain.from_iterable(lists), np.int64, len(rows))
 
 
 def count_changes(
@@ -87,6 +83,6 @@ def lowest_stories(rows: Ints) -> Ints:
     """For each bucket and group, the earliest post of each of the stories of lowest hash."""
     rows = rows[np.lexsort(rows.T[::-1])]
     rows = rows[run_starts(rows[:, 0], rows[:, 1], rows[:, 2])]
-    starts = run_starts(rows[:, 0], rows[:, 1])
-    rank = np.arange(len(rows)) - np.repeat(starts, np.diff(starts, append=len(rows)))
-    return rows[rank < EXAMPLES_KEPT]
+    kept = np.ones(len(rows), dtype=bool)
+    kept[EXAMPLES_KEPT:] = (rows[EXAMPLES_KEPT:, :2] != rows[:-EXAMPLES_KEPT, :2]).any(axis=1)
+    return rows[kept]

@@ -12,7 +12,7 @@ from eurosent.store.examples import Texts, keep_examples
 from eurosent.store.tables import Tables, load, matrix, pack, paginate, unpack
 from eurosent_core.records import ALL_TOPICS, UNDECIDED
 from eurosent_core.signals import tally
-from eurosent_core.signals.counts import HOUR_S, Ints, Series, distinct
+from eurosent_core.signals.counts import HOUR_S, Ints, Series, bucket_start, distinct
 from eurosent_core.signals.progress import Progress
 from eurosent_core.signals.scored import (
     CELL,
@@ -103,10 +103,10 @@ def commit(
 def _first_sightings(tx: Transaction, tables: Tables, keys: Ints, age: int) -> np.ndarray:
     unique, first = np.unique(keys, return_index=True)
     known = tx.get(tables.seen, unique.tolist())
-    is_new = ~np.isin(unique, np.fromiter(known, np.int64, len(known)), assume_unique=True)
-    tx.put(tables.seen, dict.fromkeys(unique[is_new].tolist(), b""), age)
     fresh = np.zeros(len(keys), dtype=bool)
-    fresh[first[is_new]] = True
+    fresh[first] = True
+    fresh[first[unique.searchsorted(list(known))]] = False
+    tx.put(tables.seen, dict.fromkeys(unique[fresh[first]].tolist(), b""), age)
     return fresh
 
 
@@ -132,13 +132,10 @@ def _add_counts(
     ids = {key: list(named) for key, named in series.items()}
     changes = tally.count_changes(posts, stories, displaced, ids, min(tables.counts))
     for width_s, table in tables.counts.items():
-        changes = tally.add_counts(changes, width_s)
-        pages = paginate(changes[:, 0], changes)
-        if before := tx.get(table, pages):
-            touched = [*before.values(), *(pages[key] for key in before)]
-            summed = tally.add_counts(matrix(touched, tally.COUNT_WIDTH), width_s)
-            pages = {**pages, **paginate(summed[:, 0], summed)}
-        tx.put(table, pages, age)
+        pages = tx.get(table, distinct(bucket_start(changes[:, 0], width_s)).tolist())
+        before = matrix(pages.values(), tally.COUNT_WIDTH)
+        after = tally.add_counts(np.concatenate([before, changes]), width_s)
+        tx.put(table, paginate(after[:, 0], after), age)
 
 
 @lru_cache(maxsize=16_384)

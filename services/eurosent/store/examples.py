@@ -5,8 +5,9 @@ all three places. X's terms ask for that within a day, but its stream reports no
 every text from X is treated as deleted once it is that old.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from operator import attrgetter
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from eurosent_core.signals.scored import KEY, TIME, Cell, Scored, post_keys, sta
 
 LATEST_KEPT = 50
 TEXT_KEPT_CHARS = 1000
+
+in_time_order = attrgetter("time", "key")
 
 
 class Texts:
@@ -61,25 +64,29 @@ def keep_examples(tx: Transaction, tables: Tables, texts: Texts, age: int) -> No
     pages = tx.get(tables.examples, distinct(candidates[:, 0]).tolist())
     before = matrix(pages.values(), tally.EXAMPLE_WIDTH)
     after = tally.lowest_stories(np.concatenate([before, candidates]))
-    kept = distinct(after[:, tally.EXAMPLE_KEY])
+    kept = set(after[:, tally.EXAMPLE_KEY].tolist())
 
-    by_key = np.argsort(keys)
-    winners = texts.examples(by_key[np.isin(keys[by_key], kept, assume_unique=True)])
-    newest = texts.examples(np.lexsort((keys, texts.rows[:, TIME]))[-LATEST_KEPT:])
+    # Posts are visited in the order in which they lie in memory, and stored in that of their keys.
+    winning = np.fromiter(map(kept.__contains__, keys.tolist()), bool, len(keys)).nonzero()[0]
+    last = np.lexsort((keys, texts.rows[:, TIME]))[-LATEST_KEPT:]
+    chosen = texts.examples(np.concatenate([winning, last]))
+    newest = chosen[len(winning) :]
+    packed, order = list(map(pack, chosen)), keys[winning].argsort()
+    by_key = zip(keys[winning[order]].tolist(), order.tolist(), strict=True)
     # A deletion can overtake its post, on another partition.
-    withdrawn = {*deleted, *tx.get(tables.withdrawn, [e.key for e in (*winners, *newest)])}
+    withdrawn = {*deleted, *tx.get(tables.withdrawn, [e.key for e in chosen])}
     latest = [e for e in (*load(tx, "latest", list[Example]), *newest) if e.key not in withdrawn]
-    latest.sort(key=lambda example: (example.time, example.key), reverse=True)
+    latest.sort(key=in_time_order, reverse=True)
 
-    evicted = np.setdiff1d(before[:, tally.EXAMPLE_KEY], kept).tolist()
+    evicted = set(before[:, tally.EXAMPLE_KEY].tolist()) - kept
     tx.delete(tables.texts, [*evicted, *deleted])
     tx.delete(tables.quoted, deleted)
     tx.put(tables.withdrawn, dict.fromkeys(texts.deleted, b""), age)
     tx.put(tables.examples, paginate(after[:, 0], after), age)
-    tx.put(tables.texts, {e.key: pack(e) for e in winners if e.key not in withdrawn}, age)
+    tx.put(tables.texts, {key: packed[at] for key, at in by_key if key not in withdrawn}, age)
     tx.save("latest", pack(latest[:LATEST_KEPT]))
     tx.delete(tables.perishing, due)
-    if from_x := [e.key for e in (*winners, *newest) if e.source == "x"]:
+    if from_x := [e.key for e in chosen if e.source == "x"]:
         earlier = tx.get(tables.perishing, [age]).get(age, b"")
         tx.put(tables.perishing, {age: earlier + np.array(from_x, "<i8").tobytes()}, age)
 
@@ -87,12 +94,9 @@ def keep_examples(tx: Transaction, tables: Tables, texts: Texts, age: int) -> No
 def read_examples(tx: Transaction, tables: Tables, start: int, end: int) -> list[Example]:
     pages = tx.scan(tables.examples, bucket_start(start), end)
     rows = matrix((page for _, page in pages), tally.EXAMPLE_WIDTH)
-    found = _decoded(tx.get(tables.texts, distinct(rows[:, tally.EXAMPLE_KEY]).tolist()).values())
-    return sorted((e for e in found if start <= e.time < end), key=lambda e: (e.time, e.key))
-
-
-def _decoded(values: Collection[bytes]) -> list[Example]:
-    return [unpack(value, Example) for value in values]
+    texts = tx.get(tables.texts, distinct(rows[:, tally.EXAMPLE_KEY]).tolist())
+    found = [unpack(text, Example) for text in texts.values()]
+    return sorted([e for e in found if start <= e.time < end], key=in_time_order)
 
 
 @lru_cache(maxsize=16_384)

@@ -114,6 +114,8 @@ class _Transaction:
         self._db = db
 
     def get(self, table: Table, keys: Collection[int]) -> dict[int, bytes]:
+        if not keys:
+            return {}
         query = f"SELECT t.key, t.value FROM json_each(?) j JOIN {table.name} t ON t.key = j.value"
         return dict(self._db.execute(query, [_as_json(keys)]).fetchall())
 
@@ -124,13 +126,18 @@ class _Transaction:
         return self._db.execute(query, [start, end, -1 if limit is None else limit]).fetchall()
 
     def put(self, table: Table, entries: Mapping[int, bytes], age: int) -> None:
+        if not entries:
+            return
         insert = f"INSERT OR REPLACE INTO {table.name}"
         if not any(entries.values()):
             self._db.execute(
                 f"{insert} SELECT value, ?, x'' FROM json_each(?)", [age, _as_json(entries)]
             )
             return
-        flat = list(chain.from_iterable(entries.items()))
+        # sqlite3 looks for an adapter for each `bytes`, which costs more than a copy.
+        flat = list(
+            chain.from_iterable(zip(entries, map(bytearray, entries.values()), strict=True))
+        )
         row, step = f"(?,{age:d},?)", 2 * _ROWS_A_STATEMENT
         whole = len(flat) - len(flat) % step
         if whole:
@@ -144,7 +151,8 @@ class _Transaction:
 
     def delete(self, table: Table, keys: Collection[int]) -> None:
         query = f"DELETE FROM {table.name} WHERE key IN (SELECT value FROM json_each(?))"
-        self._db.execute(query, [_as_json(keys)])
+        if keys:
+            self._db.execute(query, [_as_json(keys)])
 
     def expire(self, table: Table, age: int) -> None:
         if age > table.keep_s:

@@ -87,7 +87,7 @@ def paginate(keys: Ints, rows: Ints) -> Mapping[int, bytes]:
     """One page of little-endian rows for each run of equal keys."""
     starts = run_starts(keys)
     data = rows.astype("<i8", copy=False).tobytes()
-    edges = (np.append(starts, len(keys)) * rows.shape[1] * 8).tolist()
+    edges = [*(starts * (rows.shape[1] * 8)).tolist(), len(data)]
     return dict(
         zip(keys[starts].tolist(), map(data.__getitem__, map(slice, edges, edges[1:])), strict=True)
     )

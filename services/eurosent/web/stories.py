@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from eurosent.store import Store
+from eurosent.store.examples import in_time_order
 from eurosent.web.query import Selection
 from eurosent_core import Classifier
 from eurosent_core.records import ALL_TOPICS, Example
@@ -37,7 +38,7 @@ def search(store: Store, chosen: Selection, words: str, label: str, limit: int) 
         searched, latest_time = searched + 1, example.time
         if label in ("", example.label) and _is_on(example, chosen.topic):
             text = example.text.casefold()
-            if all(word in text for word in wanted):
+            if all(map(text.__contains__, wanted)):
                 found.setdefault(example.story, example)
     return Found(list(found.values()), None)
 
@@ -70,8 +71,9 @@ def _newest_first(store: Store, chosen: Selection) -> Iterator[Example]:
     latest = store.latest()
     while end > start:
         since = max(bucket_start(end - step_s), start)
-        examples = {e.key: e for e in store.examples(since, end)}
-        examples |= {e.key: e for e in latest if since <= e.time < end}
-        yield from sorted(examples.values(), key=lambda e: (e.time, e.key), reverse=True)
+        examples = store.examples(since, end)
+        if newest := [e for e in latest if since <= e.time < end]:
+            examples = sorted({e.key: e for e in examples + newest}.values(), key=in_time_order)
+        yield from reversed(examples)
         step_s = step_s * 2 if len(examples) < _A_READ else step_s // 2
         end, step_s = since, min(max(step_s, BUCKET_S), _LONGEST_READ_S)
