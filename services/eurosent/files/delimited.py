@@ -82,6 +82,8 @@ def _parse(
     lines: list[str], dialect: _Dialect, width: int, *, final: bool, most: int = sys.maxsize
 ) -> _Parsed:
     """Unless `final`, a last row whose quotes are still open is left for the next block."""
+    if width and (simple := _one_row_a_line(lines, dialect)):
+        return _Parsed(simple, list(range(len(lines) + 1)))
     parsed = _Parsed()
     rows, edges = parsed.rows, parsed.edges
     # If every line opens a quote that never closes, going back for each takes for ever.
@@ -105,6 +107,19 @@ def _parse(
         rows.append(dialect.alone(lines[edges[-1]]))
         edges.append(edges[-1] + 1)
     return parsed
+
+
+def _one_row_a_line(lines: list[str], dialect: _Dialect) -> list[list[str]] | None:
+    """Splitting is three times as fast as `csv`, which only the lines with quotes need."""
+    hard = [line for line in lines if '"' in line]
+    try:
+        rows = list(dialect.reader(hard))
+    except csv.Error:
+        return None
+    if dialect.padded or len(rows) < len(hard):
+        return None
+    parsed, delimiter = iter(rows), dialect.delimiter
+    return [next(parsed) if '"' in line else line.rstrip("\r\n").split(delimiter) for line in lines]
 
 
 def _may_be_one_text(lines: list[str], dialect: _Dialect, width: int) -> bool:
@@ -237,7 +252,7 @@ def _chunk(piece: _Piece, span: range, header: Header, wanted: dict[str, int]) -
             column = [row[place] for row in rows]
         except IndexError:
             column = [row[place] if place < len(row) else "" for row in rows]
-        if header.cells and "'" in (cells := "\0".join(column)) and "\0'" in "\0" + cells:
+        if header.cells and "'" in "".join(column):
             column = [unguarded(cell) if cell[:1] == "'" else cell for cell in column]
         columns[name] = column
     return Chunk(len(rows), columns, lambda row: piece.origin(kept[row]), broken)

@@ -107,8 +107,10 @@ def _sample(records: Iterable[Any]) -> dict[str, Column]:
             if len(sample) >= MAX_COLUMNS or len(path) > _LONGEST_PATH:
                 return
             values = sample.setdefault(path, [])
-            if len(values) < _ENOUGH_VALUES and not isinstance(value, dict | list):
-                values.append(sampled(value))
+            if type(value) not in (dict, list):
+                if len(values) < _ENOUGH_VALUES:
+                    values.append(sampled(value))
+                return
         for each in value[:_ENOUGH_VALUES] if type(value) is list else [value]:
             if type(each) is dict and depth < _DEEPEST_PATH:
                 for key, inner in each.items():

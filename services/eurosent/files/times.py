@@ -131,6 +131,8 @@ class TimeReader:
             return msgspec.convert(seconds, list[datetime], strict=False)
         with suppress(msgspec.ValidationError):
             return msgspec.convert(values, list[datetime])
+        if isinstance(first, date):  # a workbook gives midnight as a date
+            return [v if isinstance(v, datetime) else datetime.combine(v, time()) for v in values]
         if _X_TIME.fullmatch(first):
             values = [f"{v[26:]}-{MONTHS[v[4:7]]}-{v[8:19]}{v[20:25]}" for v in values]
         elif self.day_first is not None and _YEAR_LAST.match(first):
