@@ -36,6 +36,20 @@ def ids(pages):
     return [int(post.id) for page in pages for post in page.batch.posts]
 
 
+@pytest.mark.parametrize("held_bytes", [0, 6000])
+def test_files_too_large_to_hold_are_read_again_to_the_same_pages(
+    tmp_path, monkeypatch, held_bytes
+):
+    path = write(tmp_path / "a.jsonl", range(45, 0, -1), b"{\n")
+    reads, read = [], files.read_archive
+    monkeypatch.setattr(files, "read_archive", lambda *args: reads.append(1) or read(*args))
+    held = pages_of(path)
+    assert len(reads) == 1
+    monkeypatch.setattr(files, "HELD_BYTES", held_bytes)
+    assert pages_of(path) == held
+    assert len(reads) == 3
+
+
 @pytest.mark.parametrize("disorder", [0, 15, 1000])
 def test_it_vouches_for_all_that_is_certain_and_no_more(tmp_path, disorder):
     jitter = random.Random(1)

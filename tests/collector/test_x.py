@@ -5,6 +5,7 @@ from contextlib import contextmanager
 import msgspec
 import pytest
 
+from eurosent.collector.lines import MAX_LINE_BYTES, split_lines
 from eurosent.collector.x import CREDIT_TRIES, XCursor, XSource
 from eurosent.collector.x_budget import Budget
 from eurosent.settings import load_settings
@@ -64,6 +65,25 @@ def test_long_edited_and_escaped_posts_are_read_whole(x, clock):
     assert [reject.raw for reject in run.got.rejects] == [b'{"data":']
     assert "note_tweet" in x.calls(STREAM)[0].query["tweet.fields"]
     run.until(lambda: x.connections == 0)
+
+
+def test_a_line_past_the_limit_is_a_reject_and_the_stream_goes_on(x, clock):
+    fits, over = (
+        msgspec.json.encode({"data": x_post(post_at(T, size))}).rjust(size)
+        for size in (MAX_LINE_BYTES, MAX_LINE_BYTES + 1)
+    )
+    x.add([over, fits, b"x" * 3 * MAX_LINE_BYTES, post_at(T, "after")])
+    with Collecting(source(x, clock)) as run:
+        run.until(lambda: run.ids == [str(MAX_LINE_BYTES), "after"])
+    assert [reject.raw for reject in run.got.rejects] == [b" " * 65_536, b"x" * 65_536]
+    assert all("over 1 MiB" in reject.reason for reject in run.got.rejects)
+    assert len(x.calls(STREAM)) == 1
+
+
+def test_a_long_line_is_not_held_whole_and_line_ends_may_be_split():
+    long, *others = split_lines([*[b"x" * 512] * 10_000, b"\r", b"\na\r", b"\n\r\nb"])
+    assert MAX_LINE_BYTES < len(long) < MAX_LINE_BYTES + 1024
+    assert others == [b"a", b"", b"b"]
 
 
 def test_keep_alives_alone_advance_the_coverage(x, clock):

@@ -1,11 +1,13 @@
 """Archives as a source. It closes the same buckets as a replay, in whatever order the posts are.
 
 A first pass finds the earliest time in each page, so that the second can vouch for everything
-before the earliest post that is still to come.
+before the earliest post that is still to come. Only what is too large to hold is read again.
 """
 
 import asyncio
+from collections import deque
 from collections.abc import AsyncGenerator, Iterator, Sequence
+from datetime import UTC, datetime
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +20,7 @@ from eurosent.clock import Clock
 from eurosent.collector.file_ids import FileIds
 from eurosent.collector.source import Check, Cursor, Page, read_cursor
 from eurosent.files.archive import SOURCE, read_archive
-from eurosent.files.limits import UnreadableError
+from eurosent.files.limits import MIB, UnreadableError
 from eurosent.files.members import files_under
 from eurosent.files.options import ReadOptions
 from eurosent.settings import Settings
@@ -27,6 +29,8 @@ from eurosent_core.records import Batch, Post, SourceStatus
 from eurosent_core.signals.counts import BUCKET_S, DAY_S, bucket_start
 
 PAGE_POSTS = 2000
+HELD_BYTES = 128 * MIB
+_RECORD_BYTES = 400  # about what one takes besides its text
 
 # How many of a file's posts were handed over, and a hash of their ids. The hash tells a file
 # that has grown from one that was replaced.
@@ -65,22 +69,29 @@ class Files:
         for name in filter(_is_deleted, before.marks):
             del place.marks[name]
             place.prefixes.pop(name, None)
-        horizon = self._clock.now() + DAY_S  # a post from the future closes nothing
-        earliest = []
+        # A post from the future closes nothing.
+        horizon = datetime.fromtimestamp(self._clock.now() + DAY_S, UTC)
+        earliest, room = [], HELD_BYTES
+        held: deque[_Piece] = deque()
         unread = self._pieces(before, FileIds(place.unprefixed))
         while piece := await asyncio.to_thread(next, unread, None):
             posts = piece.batch.posts
-            times = [time for post in posts if (time := post.time.timestamp()) < horizon]
-            earliest.append(bucket_start(int(min(times, default=horizon))))
-            place.end = max(place.end, bucket_start(int(max(times, default=0))) + BUCKET_S)
-            place.named_sources = sorted({*place.named_sources, *(post.source for post in posts)})
+            times = [post.time for post in posts if post.time < horizon]
+            earliest.append(_bucket_of(min(times, default=horizon)))
+            place.end = max(place.end, (_bucket_of(max(times)) if times else 0) + BUCKET_S)
+            place.named_sources = sorted({post.source for post in posts}.union(place.named_sources))
+            held.append(piece)
+            if (room := room - _size(piece.batch)) < 0:
+                held.clear()
         to_come = [*accumulate(reversed(earliest), min, initial=place.end)][::-1]
         if place.since is None:
             place.cover_from(to_come[0])
 
         unread = self._pieces(before, FileIds(place.unprefixed))
         for complete_to in to_come[1:]:
-            if not (piece := await asyncio.to_thread(next, unread, None)):
+            if not (
+                piece := held.popleft() if held else await asyncio.to_thread(next, unread, None)
+            ):
                 break
             place.marks[piece.file], place.prefixes[piece.file] = piece.mark, piece.prefix
             place.advance(complete_to)
@@ -110,6 +121,15 @@ class Files:
                     refusals.append(refusal)
             if len(refusals) == len(files):
                 raise refusals[0] if refusals else InputError(f"{path}: is an empty folder.")
+
+
+def _bucket_of(time: datetime) -> int:
+    return bucket_start(int(time.timestamp()))
+
+
+def _size(batch: Batch) -> int:
+    texts = [post.text for post in batch.posts] + [reject.raw for reject in batch.rejects]
+    return sum(map(len, texts)) + _RECORD_BYTES * (len(texts) + len(batch.deletions))
 
 
 def _is_deleted(name: str) -> bool:
@@ -151,7 +171,7 @@ def _begins_with(file: Path, mark: Mark) -> bool:
 
 
 def _joined_ids(posts: list[Post]) -> bytes:
-    return "".join([f"{post.id}\n" for post in posts]).encode()
+    return "\n".join([post.id for post in posts] + [""]).encode()
 
 
 def from_settings(settings: Settings, clock: Clock) -> Files:

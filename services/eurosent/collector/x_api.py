@@ -14,6 +14,7 @@ import tweepy
 from requests.adapters import HTTPAdapter
 
 from eurosent.clock import Clock
+from eurosent.collector.lines import split_lines
 from eurosent.collector.server_time import clock_lead
 from eurosent.collector.x_budget import Budget
 from eurosent_core.errors import InputError
@@ -158,8 +159,10 @@ class Stream(tweepy.StreamingClient):  # type: ignore[misc]
             with suppress(OSError, RuntimeError, ValueError):  # it had closed already
                 self._response.raw.shutdown()
 
-    def _hold_response(self, response: requests.Response, **_: Any) -> None:
+    def _hold_response(self, response: Any, **_: Any) -> None:
         self._response = response
+        # tweepy reads through this method, which would hold a line of any length.
+        response.iter_lines = lambda chunk_size: split_lines(response.iter_content(chunk_size))
         self.lead_s = clock_lead(response.headers, self._clock.now(), self._covered_to)
 
     def on_connect(self) -> None:
