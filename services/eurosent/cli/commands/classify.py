@@ -8,6 +8,7 @@ import typer
 
 from eurosent.cli.options import ModelFile
 from eurosent.cli.reading import with_reading
+from eurosent.cli.terminal import printable
 from eurosent.files.options import ReadOptions
 from eurosent_core.errors import InputError
 
@@ -153,11 +154,6 @@ def _print_csv(batches: Iterator[Columns]) -> None:
         writer.write_rows(zip(*batch.values(), strict=True))
 
 
-def _printable(line: str) -> str:
-    """A post's control characters must not reach the terminal."""
-    return line if line.isprintable() else "".join(c if c.isprintable() else " " for c in line)
-
-
 def _print_table(batches: Iterator[Columns]) -> None:
     layout = ""
     for batch in map(_as_cells, batches):
@@ -174,7 +170,7 @@ def _print_table(batches: Iterator[Columns]) -> None:
             lines.append(line)
             if "why" in batch:
                 lines.append(f"    why: {batch['why'][row]}")
-        print("\n".join(map(_printable, lines)), flush=True)
+        print("\n".join(map(printable, lines)), flush=True)
 
 
 @app.command()

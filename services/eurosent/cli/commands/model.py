@@ -7,6 +7,7 @@ import typer
 
 from eurosent.cli.options import AsJson, ModelFile
 from eurosent.cli.reading import with_reading
+from eurosent.cli.terminal import printable
 from eurosent.files.options import ReadOptions
 from eurosent_core.errors import InputError
 
@@ -231,5 +232,4 @@ def inspect(
     for name, terms in facts["strongest_terms"].items():
         lines[name] = ", ".join(f"{each['term']} {each['weight']:.2f}" for each in terms)
     for name, value in lines.items():
-        # The control characters of a stranger's model must not reach the terminal.
-        print("".join(char if char.isprintable() else " " for char in f"{name:<17}{value}"))
+        print(printable(f"{name:<17}{value}"))

@@ -7,6 +7,7 @@ import typer
 
 from eurosent.cli.options import AsJson
 from eurosent.cli.reading import with_reading
+from eurosent.cli.terminal import printable
 from eurosent.files.options import ReadOptions
 
 app = typer.Typer()
@@ -47,5 +48,4 @@ def _shown(value: Any) -> str:
             f"{key}: {_shown(each)}" for key, each in value.items() if each is not None
         )
     text = f"{value:,}" if isinstance(value, int) else str(value)
-    # A post's control characters must not reach the terminal.
-    return "".join(char if char.isprintable() else " " for char in text[:_WIDEST])
+    return printable(text[:_WIDEST])

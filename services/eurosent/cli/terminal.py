@@ -1,0 +1,9 @@
+"""A stranger's post or model must not send control characters to the terminal."""
+
+
+def printable(line: str) -> str:
+    r"""
+    >>> printable("\x1b[2JGreek yields fall")
+    ' [2JGreek yields fall'
+    """
+    return line if line.isprintable() else "".join(c if c.isprintable() else " " for c in line)
