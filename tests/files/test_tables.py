@@ -2,7 +2,8 @@
 
 import io
 import json
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
+from zoneinfo import ZoneInfo
 
 import pandas as pd
 import pytest
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 from eurosent.files.options import ReadOptions
 from eurosent.files.texts import read_texts
+from eurosent.files.times import TimeReader
 from eurosent.files.writing import write_csv
 from eurosent_core.errors import InputError
 from tests.support import eurosent
@@ -228,3 +230,14 @@ def test_peek_reads_standard_input_and_exits_2_on_bad_flags():
     refused = eurosent("peek", "-", "--time-zone", "Frankfurt", stdin=CLEAN)
     assert refused.returncode == 2
     assert "Europe/Berlin" in refused.stderr
+
+
+def test_a_workbooks_midnights_are_read_with_its_other_times_in_one_go():
+    cells = [date(2012, 7, 26), datetime.fromisoformat("2012-07-26 10:09"), date(2012, 1, 1)]
+    clock = TimeReader(ZoneInfo("Europe/Berlin"))
+    assert [f"{each:%F %R %Z}" for each in clock.column(cells)] == [
+        "2012-07-25 22:00 UTC",
+        "2012-07-26 08:09 UTC",
+        "2011-12-31 23:00 UTC",
+    ]
+    assert clock.column([*cells, "soon"]) is None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from eurosent.files.archive import SOURCE, nothing_usable
 from eurosent.files.members import Disk
@@ -78,7 +78,8 @@ def gathered(pieces: Iterator[Texts]) -> Iterator[Texts]:
     for batch in pieces:
         try:
             for piece in islice(pieces, _PIECES_A_BATCH):
-                for column, more in zip(batch, piece, strict=True):
+                pairs: Iterator[tuple[Any, Any]] = zip(batch, piece, strict=True)
+                for column, more in pairs:
                     column += more
                 if len(batch.ids) >= _BATCH_ROWS:
                     break
