@@ -127,7 +127,7 @@ def _sound(part: Any) -> bool:
         part.check()
     elif isinstance(part, NearestPosts):
         return type(part.k) is type(part.tie_k) is int and min(part.k, part.tie_k) > 0
-    elif isinstance(part, GainRatioTree):
+    elif isinstance(part, GainRatioTree) and hasattr(part, "counts_"):
         nodes = len(part.counts_)
         return (
             part.children_.shape == (nodes, 2)

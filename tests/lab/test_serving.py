@@ -53,6 +53,7 @@ HEADED = [
     "thesis-svm:learner=id3",
     "thesis-svm:learner=c4.5",
     "thesis-svm:learner=bagging",
+    "thesis-svm:learner=bagging,learner.members=3,learner.of=c4.5",
     "thesis-svm:learner=bagging,learner.members=3,learner.of=knn",
     "thesis-svm:learner=boosting,learner.members=10",
     "thesis-svm:learner=svm-knn",
