@@ -47,10 +47,8 @@ $(BIN)/python:
 	$(INSTALL) .
 	@touch $@
 
-# numba notices an edit only in a kernel's own file, so any edit to the core empties its cache.
 .venv/.kernels: .venv/.product $(wildcard eurosent_core/*.py eurosent_core/*/*.py)
 	@echo "Compiling the kernels; this takes about half a minute, once." >&2
-	@rm -f eurosent_core/*/__pycache__/*.nb[ic]
 	@$(BIN)/python -m compileall -q eurosent_core services
 	@$(BIN)/python -m eurosent_core.precompile
 	@touch $@

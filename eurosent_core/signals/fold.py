@@ -2,9 +2,6 @@
 
 A topic is only worked on in buckets in which it has stories, and once an hour. Where the loop
 starts and stops leaves no trace in the state.
-
-numba's cache of `fold` notices edits to this file alone: after changing a kernel that it
-calls, delete this folder's `__pycache__`.
 """
 
 import math

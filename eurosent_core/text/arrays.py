@@ -1,11 +1,10 @@
-"""Array types, and the one way in which kernels are compiled.
+"""Array types, and the one way in which kernels are compiled."""
 
-numba's cache notices edits only to a kernel's own file, not to what it calls or to imported
-constants. `make` empties the cache after any edit to the core.
-"""
-
+import hashlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -41,7 +40,19 @@ class Scratch:
         return array
 
 
+@cache
+def _core_stamp() -> bytes:
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).digest()
+
+
 class _KernelCache(FunctionCache):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)  # type: ignore[no-untyped-call]
+        # numba watches only a kernel's own file. After an upgrade it would go on running the
+        # old code of whatever the kernel calls, with the old constants.
+        self._cache_file._source_stamp = _core_stamp()
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # numba would first import its whole compiler, and scipy with it, which is a third of a
         # command's start-up. Code that allocates nothing needs none of that to run.

@@ -24,7 +24,7 @@ PIECES = [
     " ", " ", "Banks", "isn’t", "won't", "ECB's", "U.S.", "S&P;", "&amp;", "&#233;", "&eacute;",
     "#EuroCrisis", "@a.b", "$DAX", "http://t.co/x", "ft.com/a", "RT ", "UPDATE 2-", "3.5", ".",
     ":(", "🇩🇪", "\n", "\0", "\ud800", "Ελλάδα", "'", "#", "aB", "@", "$", "-", ":",
-    "x" * 61, " " * 59,
+    " " * 59,
 ]  # fmt: skip
 posts = st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=20).map("".join)
 

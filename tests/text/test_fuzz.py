@@ -12,7 +12,7 @@ POSTS = int(os.environ.get("FUZZ_POSTS", "3000"))
 WORDS = [
     "not ", "no ", "Spain ", "unemployment ", "falls ", "fears ", "rise ", "but ", "euro ", "over ",
     "French Open ", "5 vs 4 ", "@ecb ", "?", ",", "|", "&", "&#", "&#x", "n't", ";-", "+", "€", "ﷺ",
-    "\u0301", "\U0010ffff", "İ", "🇩", "9" * 50,
+    "\u0301", "\U0010ffff", "İ", "🇩", "9" * 50, "x" * 61,
 ]  # fmt: skip
 
 
@@ -34,4 +34,7 @@ def test_any_text_gets_the_same_answer_alone_as_in_a_batch():
 
 
 def test_any_text_has_the_tokens_of_the_plain_rules():
-    assert_agrees([text for texts in batches(PIECES) for text in texts if len(text) < 400])
+    # The plain rules lack the scanner's limit on the length of a link's host, so a space ends it.
+    assert_agrees(
+        [text for texts in batches([*PIECES, "x" * 61 + " "]) for text in texts if len(text) < 400]
+    )
