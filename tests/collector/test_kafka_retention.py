@@ -53,25 +53,38 @@ def test_only_a_collector_that_reads_x_shortens_the_topics(broker, tmp_path):
 def test_a_chosen_retention_is_left(broker, tmp_path, made, now, hours):
     cluster = Cluster(tmp_path, broker, **X, **made)
     ensure_topics(cluster.settings)
-    shorten_for_x(cluster.settings.model_copy(update=now), time.time())
+    shorten_for_x(cluster.settings.model_copy(update=now), time.time(), 0)
     assert hours_kept(cluster) == hours
 
 
 def test_one_old_unread_record_puts_it_off_and_new_ones_do_not(broker, tmp_path):
     cluster, fresh = Cluster(tmp_path, broker, **X), Cluster(tmp_path, broker, **X)
     fresh.produce([b"{}"] * 2000)
-    shorten_for_x(fresh.settings, time.time())
+    shorten_for_x(fresh.settings, time.time(), 0)
     wait_until(lambda: hours_kept(fresh) == UNDER_A_DAY)
 
     cluster.produce([b"{}"])
     with pytest.raises(BrokerError, match="not counted yet"):
-        shorten_for_x(cluster.settings, time.time() + DAY)
+        shorten_for_x(cluster.settings, time.time() + DAY, 0)
     assert hours_kept(cluster) == A_WEEK
 
     reader = KafkaConsumer(bootstrap_servers=broker.address, group_id=cluster.names.processor)
     with closing(reader):
         reader.commit({TopicPartition(cluster.names.posts, 0): OffsetAndMetadata(1, "", -1)})
-    shorten_for_x(cluster.settings, time.time() + DAY)
+    shorten_for_x(cluster.settings, time.time() + DAY, 0)
+    wait_until(lambda: hours_kept(cluster) == UNDER_A_DAY)
+
+
+def test_records_from_before_the_collector_started_keep_their_week(broker, tmp_path):
+    cluster = Cluster(tmp_path, broker, **X)
+    cluster.produce([b"{}"])
+    tomorrow = time.time() + DAY
+    with pytest.raises(BrokerError, match="have had their 7 days"):
+        shorten_for_x(cluster.settings, tomorrow, started=tomorrow)
+    assert hours_kept(cluster) == A_WEEK
+
+    # New records are in no danger from a shorter time.
+    shorten_for_x(cluster.settings, time.time(), started=time.time())
     wait_until(lambda: hours_kept(cluster) == UNDER_A_DAY)
 
 
@@ -86,4 +99,4 @@ def test_a_refused_change_is_not_taken_for_done(broker, tmp_path, monkeypatch):
     ensure_topics(cluster.settings)
     monkeypatch.setattr(KafkaAdminClient, "alter_configs", alter_badly)
     with pytest.raises(BrokerError, match="refuses to change"):
-        shorten_for_x(cluster.settings, time.time())
+        shorten_for_x(cluster.settings, time.time(), 0)

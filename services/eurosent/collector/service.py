@@ -8,13 +8,14 @@ from eurosent.clock import Clock
 from eurosent.collector.loop import PULSE_S, collect
 from eurosent.collector.publish import Publisher
 from eurosent.collector.registry import build_sources
-from eurosent.service import REMINDER_S, Service
+from eurosent.service import Service
 from eurosent.settings import Settings
 from eurosent.wire.connection import BrokerError
 from eurosent.wire.retention import shorten_for_x
 from eurosent.wire.sender import Sender
 from eurosent_core.errors import InputError
 from eurosent_core.records import Batch, Heartbeat, Pulse
+from eurosent_core.signals.counts import HOUR_S
 
 PORT = 8051
 
@@ -72,10 +73,11 @@ async def run_collector(
 
 
 async def _shorten_when_safe(service: Service, settings: Settings, clock: Clock) -> None:
+    started = clock.now()
     while not service.stop.is_set():
         try:
-            await asyncio.to_thread(shorten_for_x, settings, clock.now())
+            await asyncio.to_thread(shorten_for_x, settings, clock.now(), started)
             return
         except BrokerError as error:
-            log.warning(f"Kafka keeps X's posts for longer than X allows. {error} Still trying.")
-            await service.pause(REMINDER_S)
+            log.warning(f"Kafka keeps X's posts for longer than X allows. {error}")
+            await service.pause(HOUR_S)

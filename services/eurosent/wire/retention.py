@@ -1,7 +1,7 @@
 """X's terms allow its text a day, so with X the topics keep records for less than that."""
 
 import structlog
-from kafka import KafkaAdminClient
+from kafka import KafkaAdminClient, TopicPartition
 from kafka.admin import ConfigResource
 
 from eurosent.settings import Settings
@@ -19,10 +19,11 @@ from eurosent_core.signals.counts import HOUR_S
 log = structlog.get_logger()
 
 
-def shorten_for_x(settings: Settings, now: float) -> None:
+def shorten_for_x(settings: Settings, now: float, started: float) -> None:
     """Raises `BrokerError` if it cannot be done yet. A retention that someone chose is left.
 
     It is for the collector alone: another service may have the token and not know that X is off.
+    Records from before it `started` were promised a week, perhaps by an earlier release.
     """
     # A record goes with its whole segment, and the broker looks only now and then.
     allowed_s = settings.keep_x_text_hours * HOUR_S
@@ -40,6 +41,12 @@ def shorten_for_x(settings: Settings, now: float) -> None:
         ]
         if not too_long:
             return
+        promised = min(started, now - keep_s / 2)
+        if any(_has_records(admin, topic, before=promised) for topic in too_long):
+            raise BrokerError(
+                "It will stop once the records from before this start have had their 7 days. To "
+                "drop those now, set the topics' retention.ms with Kafka's tools."
+            )
         if _unread(admin, settings, before=now - keep_s / 2):
             raise BrokerError(
                 "A shorter time would soon delete posts that are not counted yet. Check that the "
@@ -64,3 +71,9 @@ def _unread(admin: KafkaAdminClient, settings: Settings, before: float) -> int:
         group_lag(admin, group, topic, list(range(widths[topic])), before)
         for group, topic in ((name.processor, name.posts), (name.aggregator, name.scored))
     )
+
+
+def _has_records(admin: KafkaAdminClient, topic: str, before: float) -> bool:
+    places = [TopicPartition(topic, number) for number in range(partition_counts(admin)[topic])]
+    firsts = admin.list_partition_offsets(dict.fromkeys(places, 0))  # the first since 1970
+    return any(first.offset >= 0 and first.timestamp < before * 1000 for first in firsts.values())
