@@ -6,4 +6,5 @@ def printable(line: str) -> str:
     >>> printable("\x1b[2JGreek yields fall")
     ' [2JGreek yields fall'
     """
+    line = line.replace("\n", " ")  # by far the most common, and then the quick test passes
     return line if line.isprintable() else "".join(c if c.isprintable() else " " for c in line)
