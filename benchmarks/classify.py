@@ -32,6 +32,7 @@ from benchmarks.table import (
     wall_row,
 )
 from eurosent_core import Classifier
+from tests.support import write_posts
 
 API = "`Classifier.classify`"
 
@@ -100,9 +101,7 @@ def rows():
         for library in "fasttext", "sklearn":
             cost(peer_script("training", f"{library}_train", folder / library, examples))
         for size in 1, scaled(500_000):
-            file = inputs.write_posts(
-                folder / "posts.jsonl", inputs.as_posts(inputs.ordinary(size))
-            )
+            file = write_posts(folder / "posts.jsonl", inputs.as_posts(inputs.ordinary(size)))
             peers = {
                 name: peer_script("classify", library, folder / library, file)
                 for library, name in (("fasttext", "fastText"), ("sklearn", "scikit-learn"))

@@ -18,7 +18,7 @@ from benchmarks.table import (
     scaled,
     wall_row,
 )
-from tests.support import EUROSENT, SHARED
+from tests.support import EUROSENT, SHARED, write_posts
 
 LARGEST = inputs.STREAMS[-1]
 
@@ -55,14 +55,14 @@ def rows():
         yield Row("`replay`", f"{LARGEST}, {laps} times", rate, RATE, "once", usual, False, note)
 
         archives = {name: inputs.stream_file(name) for name in inputs.STREAMS}
-        small = inputs.write_posts(made, inputs.as_posts(inputs.ordinary(1000), step_s=600))
+        small = write_posts(made, inputs.as_posts(inputs.ordinary(1000), step_s=600))
         for input, archive in {"1,000 ordinary": small, **archives}.items():
             peer = {"pandas and scikit-learn": peer_script("replay", model, archive, out)}
             yield from command_rows(command := ("replay", archive, "--out", out), input, peer)
         yield wall_row(command, input)
 
         def seconds(texts):
-            return replay(inputs.write_posts(made, inputs.as_posts(texts)))[1].cpu_s
+            return replay(write_posts(made, inputs.as_posts(texts)))[1].cpu_s
 
         count = scaled(100_000)
         yield awkward_row("`replay`", seconds, inputs.ordinary(count), inputs.awkward(count))
