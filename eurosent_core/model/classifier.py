@@ -4,6 +4,7 @@ import importlib
 import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -86,10 +87,16 @@ class Classifier:
         texts = texts if isinstance(texts, list) else list(texts)
         if langs is not None and len(langs := list(langs)) != len(texts):
             raise ValueError(f"{len(langs)} language tags for {len(texts)} texts")
+        if len(texts) >= _THREADED_FROM and usable_cores() > 1:
+            # No pool starts once the main thread has ended, or past a limit on threads.
+            with suppress(RuntimeError):
+                return self._in_threads(texts, langs)
         result = Classification.blank(len(texts))
-        if len(texts) < _THREADED_FROM or usable_cores() < 2:
-            self._fill(result, texts, langs, 0)
-            return result
+        self._fill(result, texts, langs, 0)
+        return result
+
+    def _in_threads(self, texts: list[str], langs: Sequence[str | None] | None) -> Classification:
+        result = Classification.blank(len(texts))
 
         def fill_from(start: int) -> None:
             self._fill(result, texts[start : start + CHUNK_POSTS], langs, start)

@@ -23,7 +23,6 @@ class Linear:
         self._weights = np.ascontiguousarray(weights[:, :, :2] - weights[:, :, 2:])
         self._bias = bias[:, :2].astype(np.float64) - bias[:, 2:]
         self._salts = columns.salts
-        # Each key lies beside its weights, so that one read from memory brings both.
         # A slot holds a key and then its weights, so that one read from memory brings them all.
         # A last slot, of zeros, stands for every unknown key.
         slots = np.zeros((len(columns.keys) + 1, _SLOT_WORDS), np.int64)

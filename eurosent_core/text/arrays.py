@@ -67,7 +67,7 @@ def kernel(function: _Function) -> _Function:
     """
     compiled = _jit(nogil=True, error_model="numpy", _nrt=False)(function)
     with suppress(RuntimeError):  # no folder is writable, so each start compiles afresh
-        compiled._cache = _KernelCache(function)  # type: ignore[no-untyped-call]
+        compiled._cache = _KernelCache(function)
     return cast(_Function, compiled)
 
 

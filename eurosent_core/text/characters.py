@@ -111,7 +111,7 @@ def _entity(data: Bytes, start: int, entities: Ints) -> tuple[int, int]:
 def _copy_ordinary(data: Bytes, at: int, out: Bytes, size: int) -> tuple[int, int]:
     """Copy printable ASCII in lower case, cutting hashtags, up to a byte that needs thought.
 
-    A string's header is such a byte, so this stops at the end of a text.
+    A string's header is such a byte, so this stops at the end of a text that another follows.
     """
     in_tag = 0
     while True:
@@ -175,9 +175,10 @@ def _write(plain: int, out: Bytes, size: int) -> int:
 @kernel
 def _fold(data: Bytes, texts: int, folded: Ids, entities: Ints, out: Bytes, unseen: Bytes) -> int:
     """Returns the size written, or _INCOMPLETE after marking the blocks that `folded` lacks."""
-    at, size, complete = first_header(texts), 0, True
+    end, size, complete = first_header(texts), 0, True
     for _ in range(texts):
-        at, end = text_span(data, at)
+        # Not from `at`: a small integer is packed as one byte, which the copy takes for a letter.
+        at, end = text_span(data, end)
         if not end:
             return _NOT_TEXT
         while True:

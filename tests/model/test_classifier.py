@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
@@ -193,10 +195,22 @@ def test_a_batch_that_is_spread_over_cores_gets_the_answers_of_its_parts(classif
     assert whole.unknown_terms == sum(part.unknown_terms for part in parts) > 0
 
 
-@pytest.mark.parametrize("other", [None, float("nan"), b"bytes", 7, ["nested"], object()])
+def test_a_thread_that_outlives_the_main_one_can_classify_a_large_batch():
+    program = (
+        "import threading, eurosent_core\n"
+        "classify = eurosent_core.Classifier.load().classify\n"
+        "def late():\n"
+        "    threading.main_thread().join()\n"
+        "    print(classify(['Euro zone economy grows'] * 20_000).labels.count('positive'))\n"
+        "threading.Thread(target=late).start()"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program]).split() == [b"20000"]
+
+
+@pytest.mark.parametrize("other", [None, float("nan"), b"bytes", 7, 59, 65, ["nested"], object()])
 def test_what_is_no_string_is_refused(classifier, other):
     with pytest.raises(TypeError, match="str"):
-        classifier.classify(["Euro zone economy grows", other])
+        classifier.classify(["Euro zone economy grows &amp", other])
     assert classifier.classify(np.array(["Euro zone economy grows"])).labels == ["positive"]
 
 
