@@ -1,14 +1,17 @@
 """Large files use several cores, and give what one core gives."""
 
 import os
+import pty
 import signal
 import subprocess
+from contextlib import suppress
 
 import msgspec
 import psutil
 import pytest
 
-from eurosent.runners.beside import LARGE_BYTES
+from eurosent.files.texts import Texts, gathered
+from eurosent.runners.beside import LARGE_BYTES, is_worth_a_process
 from eurosent_core.cores import usable_cores
 from tests.runners.streams import shifted_stream
 from tests.support import EUROSENT, wait_until
@@ -91,3 +94,52 @@ def test_a_second_process_that_is_killed_is_no_success(stalled):
     _, message = command.communicate()
     assert command.returncode == 2
     assert b"want of memory" in message
+
+
+def test_ctrl_c_gives_the_terminal_its_cursor_back(archive, tmp_path):
+    hide, show = b"\x1b[?25l", b"\x1b[?25h"
+    ours, theirs = pty.openpty()
+    arguments = [*EUROSENT, "replay", *[archive] * 20, "--out", tmp_path]
+    options = {"stderr": theirs, "start_new_session": True, "env": os.environ | {"TERM": "xterm"}}
+    with subprocess.Popen(arguments, **options) as command, os.fdopen(ours, "rb", 0) as terminal:
+        os.close(theirs)
+        shown = b""
+        while hide not in shown:
+            shown += terminal.read(4096)
+        # With the first process stopped, the second comes to wait between two batches.
+        command.send_signal(signal.SIGSTOP)
+        (worker,) = psutil.Process(command.pid).children()
+        wait_until(lambda: worker.cpu_percent(0.3) < 10 and worker.status() == "sleeping")
+        os.killpg(command.pid, signal.SIGINT)
+        command.send_signal(signal.SIGCONT)
+        with suppress(OSError):  # how Linux ends a terminal's output
+            while more := terminal.read(4096):
+                shown += more
+    assert command.returncode == 130
+    assert shown.rfind(show) > shown.rfind(hide)
+
+
+def test_a_pipe_is_not_left_to_a_second_process(archive, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    assert is_worth_a_process([archive])
+    assert not is_worth_a_process([archive, tmp_path / "pipe"])
+
+
+def piece_of(text, rows):
+    return Texts(["1"] * rows, [None] * rows, [text] * rows, [None] * rows, [None] * rows, [])
+
+
+def test_long_posts_are_gathered_in_small_batches():
+    sizes = [len(batch.ids) for batch in gathered(piece_of("a" * 50_000, 100) for _ in range(9))]
+    assert sizes == [100] * 9
+
+
+def test_rows_that_were_read_before_a_disk_failed_are_kept():
+    def pieces():
+        yield from (piece_of("a", 1) for _ in range(3))
+        raise OSError("the disk failed")
+
+    batches = gathered(pieces())
+    assert [len(next(batches).ids), len(next(batches).ids)] == [1, 2]
+    with pytest.raises(OSError, match="disk"):
+        next(batches)

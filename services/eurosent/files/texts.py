@@ -1,6 +1,6 @@
 """Read texts to classify: any file of posts, with or without times, or plain text."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -13,10 +13,9 @@ from eurosent.files.plan import plan_for
 from eurosent.files.recognise import OnNote, from_tables
 from eurosent.files.rows import checked
 from eurosent.files.table import Table
-from eurosent_core.errors import InputError
 from eurosent_core.records import Reject
 
-_BATCH_ROWS, _PIECES_A_BATCH = 32_000, 40
+_BATCH_ROWS, _BATCH_CHARACTERS = 32_000, 4 << 20
 
 
 class TextRow(NamedTuple):
@@ -72,18 +71,20 @@ def read_texts(
         raise nothing_usable(str(path), first_reject, options)
 
 
-def gathered(pieces: Iterator[Texts]) -> Iterator[Texts]:
+def gathered(pieces: Iterator[Texts]) -> Generator[Texts, None, None]:
     """The first piece at once, and the rest in batches that are worth several cores."""
     yield from islice(pieces, 1)
     for batch in pieces:
+        size = sum(map(len, batch.texts))
         try:
-            for piece in islice(pieces, _PIECES_A_BATCH):
+            while len(batch.ids) < _BATCH_ROWS and size < _BATCH_CHARACTERS:
+                if (piece := next(pieces, None)) is None:
+                    break
+                size += sum(map(len, piece.texts))
                 pairs: Iterator[tuple[Any, Any]] = zip(batch, piece, strict=True)
                 for column, more in pairs:
                     column += more
-                if len(batch.ids) >= _BATCH_ROWS:
-                    break
-        except InputError:
+        except Exception:
             yield batch
             raise
         yield batch

@@ -5,8 +5,8 @@ Threads would not do: both halves are mostly Python, so they would take turns.
 
 import sys
 import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, suppress
 from multiprocessing import get_context
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -27,11 +27,15 @@ def is_worth_a_process(paths: Sequence[Path | str]) -> bool:
     """Only Linux forks safely, and a new interpreter would cost what it saves."""
     if sys.platform != "linux" or usable_cores() < 2:
         return False
-    return STANDARD_INPUT not in map(str, paths) and archive_size(paths) >= LARGE_BYTES
+    # A pipe could keep the second process, and so this one, waiting after the job has ended.
+    on_disk = all(path.is_file() or path.is_dir() for path in map(Path, paths))
+    return on_disk and STANDARD_INPUT not in map(str, paths) and archive_size(paths) >= LARGE_BYTES
 
 
 def beside(
-    items: Iterator[Item], pack: Callable[[Item], Packed], unpack: Callable[[Packed], Item]
+    items: Generator[Item, None, None],
+    pack: Callable[[Item], Packed],
+    unpack: Callable[[Packed], Item],
 ) -> Iterator[Item]:
     """The same items and errors, worked out in a forked copy of this process.
 
@@ -39,7 +43,7 @@ def beside(
     """
     context = get_context("fork")
     ours, theirs = context.Pipe(duplex=False)
-    worker = context.Process(target=_send, args=(map(pack, items), ours, theirs), daemon=True)
+    worker = context.Process(target=_send, args=(items, pack, ours, theirs), daemon=True)
     worker.start()
     theirs.close()
     try:
@@ -62,11 +66,17 @@ def _receive(connection: Connection) -> Any:
         ) from None
 
 
-def _send(packed: Iterator[object], ours: Connection, theirs: Connection) -> None:
+def _send(
+    items: Generator[Item, None, None],
+    pack: Callable[[Item], object],
+    ours: Connection,
+    theirs: Connection,
+) -> None:
     ours.close()
-    with suppress(BrokenPipeError, KeyboardInterrupt):
+    # A forked process ends without tidying up, which would leave a progress bar's cursor hidden.
+    with suppress(BrokenPipeError, KeyboardInterrupt), closing(items):
         try:
-            for message in packed:
+            for message in map(pack, items):
                 theirs.send(message)
             theirs.send(None)
         except Exception as error:

@@ -1,7 +1,7 @@
 """Archives through the pipeline at full speed, into a throwaway store and then five files."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import chain
@@ -96,7 +96,7 @@ def _line(value: object) -> bytes:
 
 
 def _scored(
-    batches: Iterator[Batch], classifier: Classifier, notes: list[str], is_large: bool
+    batches: Generator[Batch, None, None], classifier: Classifier, notes: list[str], is_large: bool
 ) -> Iterator[Scored]:
     """A large archive is read and scored beside the store, which can have only one writer."""
 
@@ -107,9 +107,13 @@ def _scored(
         scored, posts, notes[:] = packed
         return replace(scored, posts=msgspec.msgpack.decode(posts, type=list[Post]))
 
-    # A last, empty batch brings the notes that were made after the last post.
-    scoring = (score(batch, classifier) for batch in chain(batches, [Batch()]))
-    return beside(scoring, pack, unpack) if is_large else scoring
+    def scoring() -> Generator[Scored, None, None]:
+        with closing(batches):
+            # A last, empty batch brings the notes that were made after the last post.
+            for batch in chain(batches, [Batch()]):
+                yield score(batch, classifier)
+
+    return beside(scoring(), pack, unpack) if is_large else scoring()
 
 
 def _batches(
@@ -120,7 +124,7 @@ def _batches(
     since: datetime | None,
     until: datetime | None,
     notes: list[str],
-) -> Iterator[Batch]:
+) -> Generator[Batch, None, None]:
     for batch in read_with_progress(files, reading, notes) if files else ():
         if since or until:
             batch.posts = [
