@@ -1,8 +1,9 @@
 """`Classifier.classify` and `eurosent classify`, against fastText and scikit-learn.
 
-Every round gives eurosent a newly loaded model, so its cache of words is cold, and both sides
-new strings. eurosent also works out language, relevance, topics and stories; the peers give a
-label only.
+Every round gives both sides new strings and, but for the rows of 1 and 100 posts a call, eurosent
+a newly loaded model, so that its cache of words is cold. eurosent also works out language,
+relevance, topics and stories; the peers give a label only. fastText predicts on one core in all
+rows. It has 100 dimensions against the API, and its tutorial's 50 against the command.
 """
 
 import gzip
