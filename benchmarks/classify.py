@@ -3,7 +3,8 @@
 Every round gives both sides new strings and, but for the rows of 1 and 100 posts a call, eurosent
 a newly loaded model, so that its cache of words is cold. eurosent also works out language,
 relevance, topics and stories; the peers give a label only. fastText predicts on one core in all
-rows. It has 100 dimensions against the API, and its tutorial's 50 against the command.
+rows. It has its default size against the API; the small one, also used against the command, has
+its tutorial's.
 """
 
 import gzip
@@ -57,7 +58,7 @@ def against(fast, input, texts, rounds=5):
     yield Row(f"{API}, all cores", input, count / own, "posts/s", "fastText", count / theirs)
 
 
-def api_rows(fast, svm):
+def api_rows(fast, small, svm):
     for stream in inputs.STREAMS:
         lines = gzip.decompress(inputs.stream_file(stream).read_bytes()).splitlines()
         texts = [json.loads(line)["text"] for line in lines[-scaled(95_000) :]]
@@ -74,6 +75,8 @@ def api_rows(fast, svm):
     with one_core():
         own, theirs = medians(partial(ours, texts), partial(timed, svm, texts))
         yield Row(API, f"{count:,} ordinary", count / own, RATE, "scikit-learn", count / theirs)
+        own, theirs = medians(partial(ours, texts), partial(timed, small, lines))
+        yield Row(API, f"{count:,} ordinary", count / own, RATE, "a small fastText", count / theirs)
         for size in 1, 100:
             starts = range(0, count // (10 if size == 1 else 1), size)
             own, theirs = medians(
@@ -97,10 +100,11 @@ def rows():
         fast = fasttext.train_supervised(training.for_fasttext(examples), **options)
         svm = make_pipeline(TfidfVectorizer(ngram_range=(1, 2), min_df=2), LinearSVC(C=0.5))
         Classifier.load().classify(["compile or load the kernels"])
-        yield from api_rows(fast.predict, svm.fit(texts, labels).predict)
-
         for library in "fasttext", "sklearn":
             cost(peer_script("training", f"{library}_train", folder / library, examples))
+        small = fasttext.load_model(str(folder / "fasttext"))
+        yield from api_rows(fast.predict, small.predict, svm.fit(texts, labels).predict)
+
         for size in 1, scaled(500_000):
             file = write_posts(folder / "posts.jsonl", inputs.as_posts(inputs.ordinary(size)))
             peers = {

@@ -51,7 +51,7 @@ def rows():
         # First, while this process is small: a child's peak starts at its parent's size.
         laps = scaled(10)
         (usual, once), (rate, again) = replay(write_laps(made, 1)), replay(write_laps(made, laps))
-        note = f"peak {again.peak_mb:.0f} MB against {once.peak_mb:.0f} MB"
+        note = f"the larger process peaks at {again.peak_mb:.0f} MB against {once.peak_mb:.0f}"
         yield Row("`replay`", f"{LARGEST}, {laps} times", rate, RATE, "once", usual, False, note)
 
         archives = {name: inputs.stream_file(name) for name in inputs.STREAMS}
