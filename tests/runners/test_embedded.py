@@ -113,6 +113,7 @@ def test_the_demo_shows_its_shift_and_pages_nobody(tmp_path, browser):
             page.get_by_text("every post here is synthetic").wait_for()
 
     assert not hook.requests
+    assert "flooding" not in run.log.read_text()
     assert [file.name for file in tmp_path.iterdir()] == ["log"]
 
 

@@ -1,6 +1,7 @@
 """Say once when the clock jumps or a source floods. Neither loses a post."""
 
 from collections import Counter
+from datetime import timedelta
 from time import monotonic
 
 import structlog
@@ -13,6 +14,7 @@ JUMP_S = 600
 # The whole of Bluesky is a few thousand posts a minute.
 FLOOD_RECORDS = 20_000
 FLOOD_WINDOW_S = 60
+_HISTORY = timedelta(hours=1)
 
 log = structlog.get_logger()
 
@@ -25,10 +27,11 @@ class Lookout:
         self._flooding: set[str] = set()
 
     def see_page(self, page: Page) -> None:
-        source = page.heartbeat.source
-        if page.pulse_now:  # files are meant to be read at full speed
+        source, posts = page.heartbeat.source, page.batch.posts
+        # Files, and pages that each hold hours of the past, are meant to be read at full speed.
+        if page.pulse_now or (posts and posts[-1].time - posts[0].time > _HISTORY):
             return
-        self._records[source] += len(page.batch.posts) + len(page.batch.rejects)
+        self._records[source] += len(posts) + len(page.batch.rejects)
         if self._records[source] >= FLOOD_RECORDS and source not in self._flooding:
             self._flooding.add(source)
             log.warning(
