@@ -20,7 +20,7 @@ class _Rows(NamedTuple):
     lines: list[str]
     parsed: Parsed
     header: Header
-    is_utf8: bool = True
+    is_utf8: bool
 
     @property
     def size(self) -> int:
@@ -86,16 +86,19 @@ def pieces(
         parsed = parse(lines, dialect, width, final=final)
         return _Rows(member.name, passed + 1, lines, parsed, header, all_utf8)
 
-    def take(*, final: bool) -> _Rows:
+    def advance(taken: int, rest: list[str]) -> None:
         nonlocal lines, passed, wait
-        piece = as_rows(lines, passed, final=final)
-        lines, passed = lines[piece.parsed.edges[-1] :], passed + piece.parsed.edges[-1]
+        lines, passed = rest, passed + taken
         # A quote that is still open gets another look once there is twice as much to see.
         wait = sum(map(len, lines))
+
+    def take(*, final: bool) -> _Rows:
+        piece = as_rows(lines, passed, final=final)
+        taken = piece.parsed.edges[-1]
+        advance(taken, lines[taken:])
         return piece
 
     def take_regular(block: bytes) -> _Columns | None:
-        nonlocal lines, passed, wait
         try:
             text, above = "".join([*lines, block.decode()]), passed
         except UnicodeDecodeError:
@@ -103,11 +106,7 @@ def pieces(
         found = regular_columns(text, dialect.delimiter, width, dialect.quoted)
         if not (found and _are_data(found.columns[0], header)):
             return None
-        lines, passed, wait = (
-            decoded_lines(found.rest.encode())[0],
-            passed + found.lines,
-            len(found.rest),
-        )
+        advance(found.lines, decoded_lines(found.rest.encode())[0])
         again = cache(lambda: as_rows(decoded_lines(text.encode())[0], above, final=False))
         return _Columns(found.columns, again)
 

@@ -28,10 +28,11 @@ def regular_columns(text: str, delimiter: str, width: int, quoted: bool = True) 
         return None
     parts = text.split(_QUOTE) if quoted else [text]
     # In the outline, one quote stands for each pair of quotes and what lies between them.
-    outline = _QUOTE.join(parts[::2])
+    outsides = parts[::2]
+    outline = _QUOTE.join(outsides)
     end = max(outline.rfind("\n"), outline.rfind("\r")) + 1
     outline, unfinished = outline[:end], outline[end:]
-    pairs = len(parts[::2]) - 1 - unfinished.count(_QUOTE)
+    pairs = len(outsides) - 1 - unfinished.count(_QUOTE)
     rest = _QUOTE.join([unfinished.partition(_QUOTE)[0], *parts[2 * pairs + 1 :]])
     insides = parts[1 : 2 * pairs : 2]
 

@@ -16,7 +16,7 @@ from eurosent.files.layouts import Layout
 from eurosent.files.limits import MAX_LINE_BYTES
 from eurosent.files.members import Member
 from eurosent.files.options import ReadOptions
-from eurosent.files.rows import Chunk
+from eurosent.files.rows import Chunk, Column
 from eurosent.files.table import Table, check_width, sample_of
 from eurosent.files.writing import unguarded
 
@@ -34,9 +34,8 @@ _SAMPLED_CHUNKS = 2000
 def delimited_table(member: Member, options: ReadOptions) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
     head = b"".join(plain_head(member).splitlines(keepends=True)[: 5 * SAMPLE_ROWS])
-    first_rows = partial(
-        parse, lines := decoded_lines(head)[0], width=0, final=True, most=SAMPLE_ROWS
-    )
+    lines, _ = decoded_lines(head)
+    first_rows = partial(parse, lines, width=0, final=True, most=SAMPLE_ROWS)
     candidates = []
     for delimiter in _FORMATS:
         if delimiter == "," or delimiter.encode() in head:
@@ -81,18 +80,17 @@ def _table(member: Member, format: str, header: Header, dialect: Dialect, skip: 
                 yield Chunk(broken=[piece])
             else:
                 for start in range(0, piece.size, size):
-                    yield _unguarded(piece.chunk(range(start, start + size), places), header)
+                    chunk = piece.chunk(range(start, start + size), places)
+                    if header.cells:
+                        chunk.columns = {n: _unguarded(c) for n, c in chunk.columns.items()}
+                    yield chunk
 
     first = islice(chunks(None, set(header.names), SAMPLE_ROWS), _SAMPLED_CHUNKS)
     remark = f"data from line {skip + 1}" if skip > bool(header.cells) else ""
     return Table(member.name, format, sample_of(first, header.names), chunks, remark=remark)
 
 
-def _unguarded(chunk: Chunk, header: Header) -> Chunk:
-    chunk.columns = {
-        name: [unguarded(cell) if cell[:1] == "'" else cell for cell in column]
-        if header.cells and "'" in "".join(column)
-        else column
-        for name, column in chunk.columns.items()
-    }
-    return chunk
+def _unguarded(column: Column) -> Column:
+    if "'" not in "".join(column):
+        return column
+    return [unguarded(cell) if cell[:1] == "'" else cell for cell in column]
