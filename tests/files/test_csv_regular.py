@@ -48,6 +48,8 @@ def test_whatever_is_taken_is_read_as_csv_reads_it(text):
         assert len(lines) == found.lines
         rows = list(csv.reader(lines, strict=True))
         assert rows == list(map(list, zip(*found.columns, strict=True)))
+        reader = csv.reader(lines)
+        assert found.edges() == [0, *(reader.line_num for _ in reader)]
 
 
 @pytest.mark.parametrize("text", ["a\nb,c,d\n", "a\rb\r\n", 'a,"b"c\n', 'a,b"c\nd"\n', "a,b\n\n"])

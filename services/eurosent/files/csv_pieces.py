@@ -5,34 +5,41 @@ from functools import cache
 from typing import NamedTuple
 
 from eurosent.files.blocks import Broken, line_blocks
-from eurosent.files.csv_lines import STRAY_BYTE, Dialect, Parsed, decoded_lines, parse
+from eurosent.files.csv_lines import STRAY_BYTE, Dialect, decoded_lines, parse
 from eurosent.files.csv_regular import regular_columns
 from eurosent.files.headers import Header
 from eurosent.files.members import Member
 from eurosent.files.rows import Chunk
 
 
-class _Rows(NamedTuple):
-    """Lines that `csv` has read, any of which may be at fault."""
+class _Lines(NamedTuple):
+    """Row `n` is made of `lines[edges[n]:edges[n + 1]]`."""
 
     file: str
     first_line: int
     lines: list[str]
-    parsed: Parsed
+    edges: list[int]
+
+    def origin(self, row: int) -> tuple[str, bytes]:
+        start, end = self.edges[row : row + 2]
+        raw = "".join(self.lines[start:end]).rstrip("\r\n")
+        return f"{self.file}:{self.first_line + start}", raw.encode(errors="surrogateescape")
+
+
+class _Rows(NamedTuple):
+    """Lines that `csv` has read, any of which may be at fault."""
+
+    rows: list[list[str]]
+    lines: _Lines
     header: Header
     is_utf8: bool
 
     @property
     def size(self) -> int:
-        return len(self.parsed.rows)
-
-    def origin(self, row: int) -> tuple[str, bytes]:
-        start, end = self.parsed.edges[row : row + 2]
-        raw = "".join(self.lines[start:end]).rstrip("\r\n")
-        return f"{self.file}:{self.first_line + start}", raw.encode(errors="surrogateescape")
+        return len(self.rows)
 
     def chunk(self, span: range, wanted: dict[str, int]) -> Chunk:
-        rows, width = self.parsed.rows[span.start : span.stop], len(self.header.names)
+        rows, width = self.rows[span.start : span.stop], len(self.header.names)
         kept: Sequence[int] = span
         broken = []
         is_even = self.is_utf8 and set(map(len, rows)) == {width}
@@ -45,25 +52,25 @@ class _Rows(NamedTuple):
                 elif len(row) > width and "".join(row[width:]).strip():
                     fault = f"{len(row)} cells under {width} columns; is a text missing its quotes?"
                 if fault:
-                    where, raw = self.origin(place)
+                    where, raw = self.lines.origin(place)
                     broken.append(Broken(where, fault, raw))
                 elif content.strip() and row != self.header.cells:  # joined files repeat it
                     kept.append(place)
-            rows = list(map(self.parsed.rows.__getitem__, kept))
+            rows = list(map(self.rows.__getitem__, kept))
         columns = {}
         for name, place in wanted.items():
             try:
                 columns[name] = [row[place] for row in rows]
             except IndexError:
                 columns[name] = [row[place] if place < len(row) else "" for row in rows]
-        return Chunk(len(rows), columns, lambda row: self.origin(kept[row]), broken)
+        return Chunk(len(rows), columns, lambda row: self.lines.origin(kept[row]), broken)
 
 
 class _Columns(NamedTuple):
-    """Regular lines. `as_rows` reads them again, if a reject needs its line."""
+    """Regular lines. `lines` are worked out only if a reject needs its own."""
 
     columns: list[list[str]]
-    as_rows: Callable[[], _Rows]
+    lines: Callable[[], _Lines]
 
     @property
     def size(self) -> int:
@@ -72,7 +79,7 @@ class _Columns(NamedTuple):
     def chunk(self, span: range, wanted: dict[str, int]) -> Chunk:
         columns = {name: self.columns[at][span.start : span.stop] for name, at in wanted.items()}
         size = min(span.stop, self.size) - span.start
-        return Chunk(size, columns, lambda row: self.as_rows().origin(span[row]))
+        return Chunk(size, columns, lambda row: self.lines().origin(span[row]))
 
 
 def pieces(
@@ -82,10 +89,6 @@ def pieces(
     passed = wait = 0
     all_utf8, width = True, len(header.names)
 
-    def as_rows(lines: list[str], passed: int, *, final: bool) -> _Rows:
-        parsed = parse(lines, dialect, width, final=final)
-        return _Rows(member.name, passed + 1, lines, parsed, header, all_utf8)
-
     def advance(taken: int, rest: list[str]) -> None:
         nonlocal lines, passed, wait
         lines, passed = rest, passed + taken
@@ -93,22 +96,26 @@ def pieces(
         wait = sum(map(len, lines))
 
     def take(*, final: bool) -> _Rows:
-        piece = as_rows(lines, passed, final=final)
-        taken = piece.parsed.edges[-1]
+        parsed = parse(lines, dialect, width, final=final)
+        read, taken = _Lines(member.name, passed + 1, lines, parsed.edges), parsed.edges[-1]
         advance(taken, lines[taken:])
-        return piece
+        return _Rows(parsed.rows, read, header, all_utf8)
 
     def take_regular(block: bytes) -> _Columns | None:
         try:
-            text, above = "".join([*lines, block.decode()]), passed
+            text, first_line = "".join([*lines, block.decode()]), passed + 1
         except UnicodeDecodeError:
             return None
         found = regular_columns(text, dialect.delimiter, width, dialect.quoted)
         if not (found and _are_data(found.columns[0], header)):
             return None
         advance(found.lines, decoded_lines(found.rest.encode())[0])
-        again = cache(lambda: as_rows(decoded_lines(text.encode())[0], above, final=False))
-        return _Columns(found.columns, again)
+
+        @cache
+        def read() -> _Lines:
+            return _Lines(member.name, first_line, decoded_lines(text.encode())[0], found.edges())
+
+        return _Columns(found.columns, read)
 
     for block in line_blocks(member):
         if isinstance(block, Broken):

@@ -7,7 +7,7 @@ Regular(columns=[['1', '2'], ['Up, "at last"\\nthey say', 'Down']], lines=3, res
 """
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 _QUOTE = '"'
@@ -20,6 +20,11 @@ class Regular(NamedTuple):
     columns: list[list[str]]
     lines: int
     rest: str
+
+    def edges(self) -> list[int]:
+        """The line on which each row starts, and that after the last."""
+        rows = map(_QUOTE.join, zip(*self.columns, strict=True))
+        return list(accumulate([1 + _line_ends(row) for row in rows], initial=0))
 
 
 def regular_columns(text: str, delimiter: str, width: int, quoted: bool = True) -> Regular | None:
