@@ -10,8 +10,8 @@ import numpy as np
 
 from benchmarks.alerts_peers import PEERS
 from benchmarks.alerts_streams import PER_DAY, PER_HOUR, World, plant, simulate, watch
+from eurosent_core.counting.counts import BUCKET_S, DAY_S, STORIES
 from eurosent_core.records import ALL_TOPICS, NEGATIVE
-from eurosent_core.signals.counts import BUCKET_S, DAY_S, STORIES
 
 VOLUMES = 50, 200, 1_000, 10_000, 100_000, 1_000_000
 SHIFT, SHIFT_DAYS = 0.2, 4

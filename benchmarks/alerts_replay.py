@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.alerts_streams import MONDAY, World, plant, simulate
+from eurosent_core.counting.counts import BUCKET_S, DAY_S, STORIES
 from eurosent_core.records import iso_time
-from eurosent_core.signals.counts import BUCKET_S, DAY_S, STORIES
 from tests.support import SHARED, eurosent
 
 TEXTS = (

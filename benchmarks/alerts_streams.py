@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.signal import lfilter
 
+from eurosent_core.alerts.watcher import Watcher
+from eurosent_core.counting.counts import BUCKET_S, DAY_S, HOUR_S, Counts, Series
 from eurosent_core.records import ALL_TOPICS
-from eurosent_core.signals.counts import BUCKET_S, DAY_S, HOUR_S, Counts, Series
-from eurosent_core.signals.watcher import Watcher
 
 MONDAY = 1_704_067_200  # 2024-01-01
 PER_HOUR = HOUR_S // BUCKET_S

@@ -5,8 +5,8 @@ python -m benchmarks.backtest_findings [simulated] [reuters]
 
 import sys
 
-from eurosent.files.events import read_events
-from eurosent.files.markets import read_market
+from eurosent.files.markets.events import read_events
+from eurosent.files.markets.series import read_market
 from eurosent.files.options import ReadOptions
 from eurosent.reports.backtest_verdict import evidence, interval, p_value
 from eurosent.runners.backtest import SeriesOptions, conventions, run_of, shared_periods

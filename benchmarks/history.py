@@ -9,8 +9,8 @@ import numpy as np
 from eurosent.store import DATABASE_NAME, Retention, Store
 from eurosent.store.sqlite import SqliteBackend
 from eurosent.store.tables import MINUTE_S, Tables, pack, paginate
-from eurosent_core.signals.counts import BUCKET_S, DAY_S, HOUR_S, Series, bucket_start
-from eurosent_core.signals.scored import stable_id
+from eurosent_core.counting.counts import BUCKET_S, DAY_S, HOUR_S, Series, bucket_start
+from eurosent_core.counting.scored import stable_id
 from tests.web.harness import NOW, add, add_shift, classifier, stream
 
 

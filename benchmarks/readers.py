@@ -18,8 +18,8 @@ import pandas
 
 from benchmarks.peers.readers import PEERS, X_TIME
 from benchmarks.table import RATE, Row, cpu_seconds, medians, need_data, print_table, scaled
-from eurosent.files.archive import read_archive
 from eurosent.files.options import ReadOptions
+from eurosent.files.posts.archive import read_archive
 from tests.support import SHARED
 
 SMALL, LARGE = 1000, 100_000

@@ -23,12 +23,12 @@ from aiohttp import web
 
 from benchmarks import inputs
 from benchmarks.table import RATE, Row, awkward_row, cpu_seconds, medians, scaled
-from eurosent.clock import Clock
-from eurosent.collector.keywords import default_keywords
-from eurosent.collector.loop import collect
-from eurosent.collector.registry import build_sources
-from eurosent.logs import configure_logging
+from eurosent.runtime.clock import Clock
+from eurosent.runtime.logs import configure_logging
 from eurosent.settings import load_settings
+from eurosent.sources.keywords import default_keywords
+from eurosent.sources.loop import collect
+from eurosent.sources.registry import build_sources
 from eurosent_core.text.lexicon import expand
 from tests.mocks import FeedMock, JetstreamMock, MastodonMock, XMock
 from tests.mocks.jetstream import post_event

@@ -16,9 +16,9 @@ from eurosent.store import Store
 from eurosent.store.redis import RedisBackend
 from eurosent.store.sqlite import SqliteBackend
 from eurosent_core import Classifier
+from eurosent_core.counting.counts import BUCKET_S, DAY_S
+from eurosent_core.counting.scored import score
 from eurosent_core.records import CLASSES, UNDECIDED, Batch
-from eurosent_core.signals.counts import BUCKET_S, DAY_S
-from eurosent_core.signals.scored import score
 from tests.cluster.servers import Redis
 
 

@@ -21,18 +21,18 @@ from urllib.request import urlopen
 from msgspec.structs import replace
 
 from benchmarks.alerts_replay import CONSONANTS
-from eurosent.clock import Clock
-from eurosent.collector import loop
-from eurosent.collector.source import Cursor
-from eurosent.logs import configure_logging
 from eurosent.runners.demo import DemoSource
 from eurosent.runners.embedded import Embedded, sole_store
+from eurosent.runtime.clock import Clock
+from eurosent.runtime.logs import configure_logging
 from eurosent.settings import load_settings
+from eurosent.sources import loop
+from eurosent.sources.source import Cursor
 from eurosent.store import DATABASE_NAME, copies
 from eurosent.store.tables import Tables
 from eurosent_core import Classifier
+from eurosent_core.counting.counts import DAY_S, HOUR_S
 from eurosent_core.records import Batch, Deletion, Reject
-from eurosent_core.signals.counts import DAY_S, HOUR_S
 from tests.cluster.servers import Redis
 from tests.mocks.webhook import WebhookMock
 from tests.runners.processes import running

@@ -3,8 +3,8 @@
 import numpy as np
 
 from eurosent_core import Classifier
-from eurosent_core.signals.counts import BUCKET_S, COLUMNS, Counts
-from eurosent_core.signals.watcher import Watcher
+from eurosent_core.alerts.watcher import Watcher
+from eurosent_core.counting.counts import BUCKET_S, COLUMNS, Counts
 
 
 def compile_watcher() -> None:

@@ -75,8 +75,8 @@ def _our_scoring():
     import msgspec
 
     from eurosent.wire.scored import Arrival, pack_scored
+    from eurosent_core.counting.scored import score
     from eurosent_core.records import Batch, Post
-    from eurosent_core.signals.scored import score
 
     decode, model = msgspec.json.Decoder(Post).decode_lines, classifier()
     return lambda lines: pack_scored(Arrival(score(Batch(decode(lines)), model)))

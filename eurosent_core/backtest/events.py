@@ -12,8 +12,8 @@ from typing import Protocol
 import numpy as np
 
 from eurosent_core.backtest.results import EventOutcome, EventScore
+from eurosent_core.counting.counts import DAY_S, HOUR_S
 from eurosent_core.records import ALL_TOPICS, Alert, iso_time
-from eurosent_core.signals.counts import DAY_S, HOUR_S
 
 
 class KnownEvent(Protocol):

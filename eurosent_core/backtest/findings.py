@@ -10,7 +10,7 @@ from eurosent_core.backtest.periods import UNIT, Periods, Stories
 from eurosent_core.backtest.results import Findings, Lead
 from eurosent_core.backtest.run import Run
 from eurosent_core.backtest.study import around_alerts
-from eurosent_core.signals.counts import DAY_S, HOUR_S
+from eurosent_core.counting.counts import DAY_S, HOUR_S
 
 # New York time taken for Frankfurt time, the commonest slip, is six hours early.
 _SLIP_S = 6 * HOUR_S

@@ -16,9 +16,9 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 
+from eurosent_core.counting.counts import BUCKET_S, DAY_S, Ints, tone
 from eurosent_core.errors import InputError
 from eurosent_core.records import iso_time
-from eurosent_core.signals.counts import BUCKET_S, DAY_S, Ints, tone
 
 Floats = NDArray[np.float64]
 Frequency = Literal["daily", "monthly"]

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from eurosent_core.backtest.periods import Stories
+from eurosent_core.counting.counts import STORIES, Counts
 from eurosent_core.records import Alert
-from eurosent_core.signals.counts import STORIES, Counts
 
 MARKET_REPORTS = "markets"
 

@@ -15,8 +15,8 @@ import numpy as np
 
 from eurosent_core.backtest.periods import Floats, Periods
 from eurosent_core.backtest.results import Path, Study, Window
+from eurosent_core.counting.counts import Ints
 from eurosent_core.records import Alert
-from eurosent_core.signals.counts import Ints
 
 FEWEST_ALERTS = 5
 _REACH = {"daily": 5, "monthly": 2}

@@ -10,9 +10,9 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from eurosent_core.kernels.arrays import Floats, Ints
 from eurosent_core.lab.neighbours import Index
 from eurosent_core.lab.scores import information_gain, presence_table
-from eurosent_core.text.arrays import Floats, Ints
 
 _LOG_OF_ZERO = -1000.0  # finite, so that a model file can hold it
 

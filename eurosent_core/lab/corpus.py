@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from eurosent_core.kernels.arrays import Bytes, Floats, Ints
 from eurosent_core.lab.duplicates import near_duplicate_groups
 from eurosent_core.lab.tags import count_tags
 from eurosent_core.model.recipe import Recipe
 from eurosent_core.model.terms import count_terms
 from eurosent_core.records import CLASSES
-from eurosent_core.text.arrays import Bytes, Floats, Ints
 from eurosent_core.text.lexicon import built_in_lexicon
 from eurosent_core.text.rules import TextRules
 from eurosent_core.training.examples import Example

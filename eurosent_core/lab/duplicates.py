@@ -14,8 +14,8 @@ from rensa import RMinHash
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
+from eurosent_core.kernels.arrays import Ints
 from eurosent_core.model.terms import count_terms
-from eurosent_core.text.arrays import Ints
 from eurosent_core.text.rules import THESIS_RULES
 
 LEAST_OVERLAP = 0.7

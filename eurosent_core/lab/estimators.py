@@ -8,11 +8,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 from sklearn.svm import SVC, LinearSVC
 
+from eurosent_core.kernels.arrays import Floats
 from eurosent_core.lab import steps
 from eurosent_core.lab.classifiers import NearestPosts, PresenceBayes, SvmWithNeighbours
 from eurosent_core.lab.tree import GainRatioTree
 from eurosent_core.model.recipe import Weighting
-from eurosent_core.text.arrays import Floats
 
 # libsvm has no limit of its own, and a huge C on inseparable posts can run for days.
 SVM_ITERATIONS = 1_000_000

@@ -8,6 +8,7 @@ from scipy.sparse import csr_matrix
 from sklearn.pipeline import make_pipeline
 
 from eurosent_core.errors import InputError
+from eurosent_core.kernels.arrays import Flags, Ints
 from eurosent_core.lab import steps
 from eurosent_core.lab.corpus import Corpus
 from eurosent_core.lab.estimators import build_learner, build_projection
@@ -16,7 +17,6 @@ from eurosent_core.lab.tags import with_tags
 from eurosent_core.lab.transformers import TermWeights, WrapperSearch
 from eurosent_core.model.recipe import Recipe
 from eurosent_core.model.terms import document_frequency, fit_idf, weigh
-from eurosent_core.text.arrays import Flags, Ints
 
 
 class Features:

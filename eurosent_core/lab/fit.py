@@ -12,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import make_pipeline
 
 from eurosent_core.errors import InputError
+from eurosent_core.kernels.arrays import Floats
 from eurosent_core.lab import steps
 from eurosent_core.lab.corpus import Corpus
 from eurosent_core.lab.estimators import build_learner, linear_form
@@ -20,7 +21,6 @@ from eurosent_core.lab.head import dump_head
 from eurosent_core.model.file import DOMAINS, Head, Model
 from eurosent_core.model.recipe import Recipe
 from eurosent_core.records import CLASSES
-from eurosent_core.text.arrays import Floats
 from eurosent_core.training.linear import ABSENT_CLASS, by_rarity, fit_domains, headed_model
 
 

@@ -16,11 +16,11 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from eurosent_core.errors import InputError
+from eurosent_core.kernels.arrays import Floats
 from eurosent_core.lab import steps, tags
 from eurosent_core.lab.neighbours import METRICS, Index
 from eurosent_core.model.recipe import Recipe, Weighting
 from eurosent_core.records import CLASSES
-from eurosent_core.text.arrays import Floats
 
 HEAD_VERSION = 1
 _INDEX_ARRAYS = [field.name for field in fields(Index) if field.name != "metric"]

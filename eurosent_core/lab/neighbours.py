@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csc_matrix, csr_matrix
 
-from eurosent_core.text.arrays import Floats, Ids, Ints, kernel
+from eurosent_core.kernels.arrays import Floats, Ids, Ints, kernel
 
 METRICS = ("cosine", "euclidean", "manhattan", "hamming")
 _COSINE, _EUCLIDEAN, _MANHATTAN, _HAMMING = range(4)

@@ -10,12 +10,12 @@ import numpy as np
 from scipy.special import bdtr, stdtr, stdtrit
 from sklearn.metrics import auc, precision_recall_curve, roc_curve
 
+from eurosent_core.kernels.arrays import Flags, Floats, Ints
 from eurosent_core.lab.corpus import Corpus
 from eurosent_core.lab.splits import Split
 from eurosent_core.lab.trials import Guesses
 from eurosent_core.model.recipe import Recipe
 from eurosent_core.records import CLASSES, LABELS, UNDECIDED
-from eurosent_core.text.arrays import Flags, Floats, Ints
 from eurosent_core.training.evaluation import Answers, Scores, score, wilson_interval
 
 

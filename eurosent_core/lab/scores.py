@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.special import xlogy
 
-from eurosent_core.text.arrays import Floats
+from eurosent_core.kernels.arrays import Floats
 
 
 def entropy(counts: np.ndarray) -> Floats:

@@ -9,10 +9,10 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.preprocessing import normalize
 
 from eurosent_core.errors import InputError
+from eurosent_core.kernels.arrays import Floats, Ints
 from eurosent_core.lab.transformers import TermCounter
 from eurosent_core.model.recipe import Weighting
 from eurosent_core.model.terms import count_terms, document_frequency, fit_idf, weigh
-from eurosent_core.text.arrays import Floats, Ints
 from eurosent_core.text.rules import THESIS_RULES, load_stemmer
 from eurosent_core.training.checks import stories_of
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from eurosent_core.errors import InputError
+from eurosent_core.kernels.arrays import Ints
 from eurosent_core.lab.corpus import Corpus
 from eurosent_core.records import CLASSES, iso_time
-from eurosent_core.text.arrays import Ints
 
 
 class Split(NamedTuple):

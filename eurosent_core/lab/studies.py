@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from eurosent_core.errors import InputError
+from eurosent_core.kernels.arrays import Ints
 from eurosent_core.lab import steps
 from eurosent_core.lab.bench import Bench
 from eurosent_core.lab.features import Features
@@ -16,7 +17,6 @@ from eurosent_core.lab.recipes import changed
 from eurosent_core.lab.scores import TERM_SCORES, presence_table
 from eurosent_core.lab.splits import Split, mixed
 from eurosent_core.model.recipe import Recipe
-from eurosent_core.text.arrays import Ints
 
 KS = tuple(range(1, 16))
 KERNELS = ("linear", "rbf", "poly", "sigmoid")

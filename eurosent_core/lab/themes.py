@@ -10,9 +10,9 @@ from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from eurosent_core.errors import InputError
+from eurosent_core.kernels.arrays import Ints
 from eurosent_core.lab.space import Space, nearest
 from eurosent_core.records import LABELS, NEGATIVE, POSITIVE, UNDECIDED
-from eurosent_core.text.arrays import Ints
 
 TERMS, EXAMPLES = 8, 3
 _WORTH_THREADS = 20_000  # stories

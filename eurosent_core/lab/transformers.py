@@ -19,11 +19,11 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from eurosent_core.kernels.arrays import Flags, Ints
 from eurosent_core.lab.classifiers import PresenceBayes, probabilities_of
 from eurosent_core.lab.scores import information_gain
 from eurosent_core.model.recipe import Weighting
 from eurosent_core.model.terms import count_terms, document_frequency, fit_idf, weigh
-from eurosent_core.text.arrays import Flags, Ints
 from eurosent_core.text.rules import THESIS_RULES, TextRules
 
 

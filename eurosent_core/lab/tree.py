@@ -9,9 +9,9 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.special import betaincinv
 
+from eurosent_core.kernels.arrays import Floats, Ints
 from eurosent_core.lab.classifiers import SparseClassifier
 from eurosent_core.lab.scores import entropy, split_gain
-from eurosent_core.text.arrays import Floats, Ints
 
 LEAF = -1
 _CONFIDENCE = 0.25

@@ -15,6 +15,7 @@ from scipy.sparse import issparse
 from scipy.special import softmax
 from sklearn.metrics.pairwise import pairwise_kernels
 
+from eurosent_core.kernels.arrays import Flags, Floats
 from eurosent_core.lab import steps
 from eurosent_core.lab.classifiers import probabilities_of
 from eurosent_core.lab.corpus import Corpus
@@ -24,7 +25,6 @@ from eurosent_core.lab.fit import fit_default_learner, fit_learner, fitting
 from eurosent_core.lab.splits import Split
 from eurosent_core.model.recipe import Recipe
 from eurosent_core.records import CLASSES
-from eurosent_core.text.arrays import Flags, Floats
 
 MOST_KERNEL_ROWS = 12_000  # a matrix of 1.2 GB
 Timer = Callable[[], float]

@@ -12,6 +12,7 @@ import numpy as np
 
 from eurosent_core.cores import usable_cores
 from eurosent_core.errors import InputError
+from eurosent_core.kernels.arrays import Bytes, Flags, Floats
 from eurosent_core.model import gate, language
 from eurosent_core.model.explanation import Explanation, deciding_words
 from eurosent_core.model.file import Model, load_model
@@ -20,7 +21,6 @@ from eurosent_core.model.recipe import Weighting
 from eurosent_core.model.result import Classification, TopicsByMask, decide
 from eurosent_core.model.vectors import Columns, Rows, weigh_rows
 from eurosent_core.records import CLASSES, LABELS, NEGATIVE, POSITIVE, UNDECIDED
-from eurosent_core.text.arrays import Bytes, Flags, Floats
 from eurosent_core.text.chunks import CHUNK_POSTS, chunks, pack
 from eurosent_core.text.reader import Reader, Reading
 from eurosent_core.text.tokens import Tokens

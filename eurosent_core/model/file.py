@@ -18,10 +18,10 @@ from msgspec import Struct
 from numpy.typing import ArrayLike
 
 from eurosent_core.errors import InputError
+from eurosent_core.kernels.arrays import Floats, Weights
 from eurosent_core.model.gate import Gate
 from eurosent_core.model.recipe import Recipe
 from eurosent_core.records import CLASSES
-from eurosent_core.text.arrays import Floats, Weights
 from eurosent_core.text.lexicon import Lexicon, expand
 
 FORMAT_VERSION = 1

@@ -10,9 +10,9 @@ import math
 import numpy as np
 from msgspec import Struct
 
-from eurosent_core.text.arrays import Bytes, Floats, Ids, Ints, Weights, inlined, kernel
+from eurosent_core.kernels.arrays import Bytes, Floats, Ids, Ints, Weights, inlined, kernel
+from eurosent_core.kernels.instructions import trailing_zeros
 from eurosent_core.text.phrases import CUE, CUES, OWN_TOPIC
-from eurosent_core.text.wide import trailing_zeros
 
 _AREA, _COUNTRY, _ECONOMY, _LINKED = CUE["area"], CUE["country"], CUE["economy"], CUE["linked"]
 ANCHORS = _AREA | _COUNTRY | CUE["europe"] | CUE["currency"]

@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 import pycld2
 
-from eurosent_core.text.arrays import Bytes, Flags, Ids, Ints, kernel
+from eurosent_core.kernels.arrays import Bytes, Flags, Ids, Ints, kernel
 from eurosent_core.text.forms import WORD
 from eurosent_core.text.tokens import Tokens
 

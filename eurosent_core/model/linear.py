@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from eurosent_core.kernels.arrays import Bytes, Floats, Ids, Ints, Weights, inlined, kernel
+from eurosent_core.kernels.instructions import pick
 from eurosent_core.model.file import DOMAINS
 from eurosent_core.model.vectors import Columns, Rows, slot_of
-from eurosent_core.text.arrays import Bytes, Floats, Ids, Ints, Weights, inlined, kernel
-from eurosent_core.text.wide import pick
 
 _SLOT_WORDS = 1 + DOMAINS
 _LARGEST_LOGIT = 500.0  # exp() overflows past 709

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eurosent_core.kernels.arrays import Flags, Floats, Ints, Masks, kernel
 from eurosent_core.records import CLASSES, NEGATIVE, NEUTRAL, POSITIVE, UNDECIDED
-from eurosent_core.text.arrays import Flags, Floats, Ints, Masks, kernel
 from eurosent_core.text.phrases import OWN_TOPIC
 
 

@@ -12,9 +12,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from eurosent_core.kernels.arrays import Floats, Ints
 from eurosent_core.model.recipe import Weighting
 from eurosent_core.model.vectors import Rows, weigh_rows
-from eurosent_core.text.arrays import Floats, Ints
 from eurosent_core.text.chunks import chunks
 from eurosent_core.text.lexicon import Lexicon, built_in_lexicon
 from eurosent_core.text.reader import Reader

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eurosent_core.kernels.arrays import Floats, Ids, Ints, inlined, kernel
+from eurosent_core.kernels.instructions import trailing_zeros
 from eurosent_core.model.recipe import Weighting
-from eurosent_core.text.arrays import Floats, Ids, Ints, inlined, kernel
 from eurosent_core.text.hashing import mixed
-from eurosent_core.text.wide import trailing_zeros
 
 _KINDS = ("binary", "count", "tf", "tfidf")
 _BINARY, _COUNT, _TF, _TFIDF = range(4)

@@ -14,9 +14,15 @@ from html.entities import name2codepoint
 
 import numpy as np
 
-from eurosent_core.text.arrays import Bytes, Ids, Ints, Scratch, inlined, kernel
+from eurosent_core.kernels.arrays import Bytes, Ids, Ints, Scratch, inlined, kernel
+from eurosent_core.kernels.instructions import (
+    LANES,
+    PADDING,
+    bytes_between,
+    copy_lowered,
+    trailing_zeros,
+)
 from eurosent_core.text.chunks import Chunk, first_header, text_span
-from eurosent_core.text.wide import LANES, PADDING, bytes_between, copy_lowered, trailing_zeros
 
 END_OF_POST = 0xFF  # never occurs in UTF-8
 SYMBOL_MARK = 0x01

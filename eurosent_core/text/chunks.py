@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 
 from eurosent_core.errors import InputError
-from eurosent_core.text.arrays import Bytes, inlined
-from eurosent_core.text.wide import PADDING
+from eurosent_core.kernels.arrays import Bytes, inlined
+from eurosent_core.kernels.instructions import PADDING
 
 # Large enough that each kernel repays loading its tables; small enough to bound memory.
 CHUNK_POSTS, CHUNK_BYTES = 4096, 1 << 20

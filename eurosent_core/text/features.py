@@ -11,7 +11,7 @@ features; training decides what they are worth.
 
 import numpy as np
 
-from eurosent_core.text.arrays import Bytes, Flags, Ids, Ints, Weights, inlined, kernel
+from eurosent_core.kernels.arrays import Bytes, Flags, Ids, Ints, Weights, inlined, kernel
 from eurosent_core.text.forms import NUMBER, SYMBOL, WORD
 
 ROLES = (

@@ -6,11 +6,11 @@ the slot. New words join the table, and their bytes are handed back for stemming
 
 import numpy as np
 
-from eurosent_core.text.arrays import Bytes, Ids, Ints, inlined, kernel
+from eurosent_core.kernels.arrays import Bytes, Ids, Ints, inlined, kernel
+from eurosent_core.kernels.instructions import next_marked, pick, prefetch
 from eurosent_core.text.characters import SYMBOL_MARK
 from eurosent_core.text.hashing import span_hash, word_hash
 from eurosent_core.text.sieve import may_be_known
-from eurosent_core.text.wide import next_marked, pick, prefetch
 
 WORD, SYMBOL, NUMBER, MARK, CASHTAG, MENTION = range(6)
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from eurosent_core.text.arrays import Bytes, inlined
-from eurosent_core.text.wide import load8
+from eurosent_core.kernels.arrays import Bytes, inlined
+from eurosent_core.kernels.instructions import load8
 
 _SPREAD = 0x2545F4914F6CDD1D
 _SEED = 0x4BF29CE484222325

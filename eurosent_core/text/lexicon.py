@@ -22,7 +22,7 @@ from eurosent_core.errors import InputError
 from eurosent_core.text.features import ROLES
 from eurosent_core.text.phrases import CUES
 
-LEXICON_FOLDER = Path(__file__).parent / "lexicons"
+LEXICON_FOLDER = Path(__file__).parent / "languages" / "en"
 MAX_TOPICS = 63
 MAX_SPELLINGS = 2000
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from eurosent_core.text.arrays import Bytes, Ids, Ints, inlined, kernel
+from eurosent_core.kernels.arrays import Bytes, Ids, Ints, inlined, kernel
+from eurosent_core.kernels.instructions import next_marked, pick
 from eurosent_core.text.forms import CASH, NUMBER
-from eurosent_core.text.wide import next_marked, pick
 
 # Hints of what a post is about. A phrase with a cue from "sport" on hides the phrases inside it:
 # "French Open" is not France. "linked" is a place in the area right beside an economic word.

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from eurosent_core.errors import InputError
+from eurosent_core.kernels.arrays import Flags, Ids, Ints, Scratch
+from eurosent_core.kernels.instructions import LANES
 from eurosent_core.text import features
-from eurosent_core.text.arrays import Flags, Ids, Ints, Scratch
 from eurosent_core.text.chunks import Chunk
 from eurosent_core.text.features import (
     DROPPED,
@@ -27,7 +28,6 @@ from eurosent_core.text.rules import STOP_WORDS, UNMARKED_NEGATIONS, TextRules, 
 from eurosent_core.text.sieve import NO_SIEVE, build_sieve
 from eurosent_core.text.tokens import Tokeniser, Tokens
 from eurosent_core.text.trie import build_trie
-from eurosent_core.text.wide import LANES
 
 _MAX_PART = (1 << PART_BITS) - 1
 

@@ -8,7 +8,15 @@ It knows no recipe and no model.
 
 import numpy as np
 
-from eurosent_core.text.arrays import Bytes, Ids, Ints, Weights, inlined, kernel
+from eurosent_core.kernels.arrays import Bytes, Ids, Ints, Weights, inlined, kernel
+from eurosent_core.kernels.instructions import (
+    LANES,
+    PADDING,
+    bytes_between,
+    load8,
+    store8,
+    trailing_zeros,
+)
 from eurosent_core.text.characters import END_OF_POST, SYMBOL_MARK
 from eurosent_core.text.forms import (
     CAN,
@@ -33,7 +41,6 @@ from eurosent_core.text.forms import (
     find_slot,
 )  # fmt: skip
 from eurosent_core.text.hashing import mixed, span_hash, word_hash
-from eurosent_core.text.wide import LANES, PADDING, bytes_between, load8, store8, trailing_zeros
 
 _MARK_FORM = np.array(
     [FIXED_FORMS.index(c) if c in FIXED_FORMS else 0 for c in map(chr, range(256))], np.uint8

@@ -15,7 +15,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from eurosent_core.text.arrays import Bytes, kernel
+from eurosent_core.kernels.arrays import Bytes, kernel
 from eurosent_core.text.hashing import span_hash
 
 NO_SIEVE = np.zeros(0, np.uint8)

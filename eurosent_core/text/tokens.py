@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eurosent_core.text.arrays import Bytes, Ids, Ints, Scratch, Weights
+from eurosent_core.kernels.arrays import Bytes, Ids, Ints, Scratch, Weights
 from eurosent_core.text.characters import fold
 from eurosent_core.text.chunks import Chunk, pack
 from eurosent_core.text.forms import FIXED_FORMS, TABLE_FULL, fill_table, number_forms

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from eurosent_core.errors import InputError
+from eurosent_core.kernels.arrays import Bytes, Ids, Ints
 from eurosent_core.records import ALL_TOPICS
 from eurosent_core.text import phrases
-from eurosent_core.text.arrays import Bytes, Ids, Ints
 from eurosent_core.text.features import ROLE
 from eurosent_core.text.lexicon import MAX_TOPICS, Lexicon, expand, plural
 from eurosent_core.text.tokens import Tokeniser

@@ -6,9 +6,9 @@ from itertools import compress
 import numpy as np
 
 from eurosent_core.errors import InputError
+from eurosent_core.kernels.arrays import Ints
 from eurosent_core.model.classifier import Classifier
 from eurosent_core.model.file import Model
-from eurosent_core.text.arrays import Ints
 from eurosent_core.text.chunks import chunks
 from eurosent_core.text.tokens import Tokeniser
 from eurosent_core.training.evaluation import Answers, Scores, score

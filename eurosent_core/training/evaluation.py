@@ -13,8 +13,8 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
+from eurosent_core.kernels.arrays import Flags, Floats
 from eurosent_core.records import CLASSES, LABELS, NEGATIVE, NEUTRAL, POSITIVE, UNDECIDED
-from eurosent_core.text.arrays import Flags, Floats
 from eurosent_core.training.examples import Example
 
 CALIBRATION_BINS = 10

@@ -13,13 +13,13 @@ from msgspec import structs
 from scipy.sparse import csr_matrix, hstack
 
 from eurosent_core.errors import InputError
+from eurosent_core.kernels.arrays import Bytes, Floats
 from eurosent_core.model.file import DOMAINS, Head, Model, load_model
 from eurosent_core.model.gate import Gate
 from eurosent_core.model.language import detect
 from eurosent_core.model.recipe import DEFAULT_RECIPE, Recipe
 from eurosent_core.model.terms import count_terms, document_frequency, fit_idf, weigh
 from eurosent_core.records import CLASSES
-from eurosent_core.text.arrays import Bytes, Floats
 from eurosent_core.text.lexicon import Lexicon, built_in_lexicon
 from eurosent_core.text.rules import load_stemmer
 from eurosent_core.training.examples import Example, texts_of

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_matrix, hstack
 
+from eurosent_core.kernels.arrays import Bytes, Floats, Ints
 from eurosent_core.model.gate import CUE_COUNT, Gate, judge, margin, passes_rule
-from eurosent_core.text.arrays import Bytes, Floats, Ints
 from eurosent_core.text.chunks import chunks
 from eurosent_core.text.forms import SYMBOL
 from eurosent_core.text.lexicon import Lexicon

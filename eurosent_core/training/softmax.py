@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
 from scipy.special import log_softmax
 
-from eurosent_core.text.arrays import Floats, Ints
+from eurosent_core.kernels.arrays import Floats, Ints
 
 # The mean size of the last step, in standard deviations of the prior.
 _SETTLED = 3e-4

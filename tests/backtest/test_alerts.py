@@ -3,7 +3,7 @@ from datetime import UTC, date, datetime, timedelta
 import numpy as np
 import pytest
 
-from eurosent.files.events import Event
+from eurosent.files.markets.events import Event
 from eurosent_core.backtest.events import score_events
 from eurosent_core.backtest.periods import Timing, periods_of
 from eurosent_core.backtest.study import around_alerts

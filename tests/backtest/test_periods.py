@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from eurosent.files.markets import Market
+from eurosent.files.markets.series import Market
 from eurosent.files.options import ReadOptions
 from eurosent.runners.backtest import SeriesOptions, conventions
 from eurosent_core.backtest.periods import Stories, Timing, periods_of

@@ -7,8 +7,8 @@ import msgspec
 import pytest
 from kafka import KafkaProducer
 
-from eurosent.collector.publish import Publisher
-from eurosent.processor.app import PARCEL_RECORDS
+from eurosent.cluster.collector.publish import Publisher
+from eurosent.cluster.processor.app import PARCEL_RECORDS
 from eurosent.settings import load_settings
 from eurosent.wire.archive import read_to_end, read_topic
 from eurosent.wire.connection import BrokerError, open_admin
@@ -17,8 +17,8 @@ from eurosent.wire.records import FORMAT, headers_for
 from eurosent.wire.rejects import list_rejects, pack_reject, resend
 from eurosent.wire.scored import read_scored
 from eurosent.wire.sender import Sender
+from eurosent_core.counting.scored import KEY
 from eurosent_core.records import Batch, Pulse, Reject
-from eurosent_core.signals.scored import KEY
 from tests.cluster.harness import Cluster
 from tests.cluster.servers import Kafka, Redis
 from tests.cluster.traffic import START, day_of_posts
@@ -127,8 +127,8 @@ def test_trying_a_dead_broker_leaves_no_thread_behind(tmp_path):
 def test_an_agent_that_ends_takes_the_processor_with_it_and_skips_nothing(cluster):
     cluster.produce([b"first", b"second"])
     sabotage = (
-        "from eurosent.cli import main; from eurosent.processor.inbox import Inbox\n"
-        "import eurosent.processor.app as app; app.PARCEL_RECORDS = 1\n"
+        "from eurosent.cli import main; from eurosent.cluster.processor.inbox import Inbox\n"
+        "import eurosent.cluster.processor.app as app; app.PARCEL_RECORDS = 1\n"
         "async def put(self, run): print('took', run[0].value); raise OSError('no room')\n"
         "Inbox.put = put; main()"
     )
@@ -162,7 +162,7 @@ def test_records_dropped_in_a_rebalance_before_any_commit_are_fetched_again(clus
     cluster.produce([msgspec.json.encode(post("first"))])
     # What Faust does with a fetch that returns while it rebalances.
     sabotage = (
-        "from eurosent.cli import main; from eurosent.processor.app import Consumer\n"
+        "from eurosent.cli import main; from eurosent.cluster.processor.app import Consumer\n"
         "fetch = Consumer._getmany\n"
         "async def drop(self, **options):\n"
         "    if await fetch(self, **options):\n"

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 from aiokafka import TopicPartition
 
-from eurosent.service import Service
+from eurosent.runtime.service import Service
 from eurosent.settings import load_settings
 from eurosent.wire.group import Membership
 

@@ -7,15 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eurosent.processor import scoring
-from eurosent.processor.scoring import score_records
+from eurosent.cluster.processor import scoring
+from eurosent.cluster.processor.scoring import score_records
 from eurosent.wire.posts import pack_batch, pack_pulses, read_records
 from eurosent.wire.records import FORMAT, MAX_RECORD_BYTES, headers_for
 from eurosent.wire.scored import read_scored
 from eurosent_core import Classifier
+from eurosent_core.counting.scored import score
 from eurosent_core.errors import InputError
 from eurosent_core.records import Batch, Deletion, Heartbeat, Pulse, Reject
-from eurosent_core.signals.scored import score
 from tests.cluster.traffic import day_of_posts
 from tests.support import post
 

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 import pytest
 from structlog.testing import capture_logs
 
-from eurosent.aggregator.delivery import loop
-from eurosent.aggregator.delivery.ping import why_not_alive
-from eurosent.clock import Clock
+from eurosent.delivery import loop
+from eurosent.delivery.ping import why_not_alive
+from eurosent.runtime.clock import Clock
 from eurosent.settings import load_settings
 from eurosent.store import StoreError, open_store
 from eurosent.store.outbox import CLAIM_S

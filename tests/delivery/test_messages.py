@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eurosent.aggregator.delivery.messages import discord_body, generic_body, headline, slack_body
+from eurosent.delivery.messages import discord_body, generic_body, headline, slack_body
 from tests.delivery.alerts import T, alert
 
 LOUD = "@everyone <!here> <@123> [bank](https://evil.example) **euro** crash"

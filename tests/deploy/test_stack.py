@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 import redis
 
-from eurosent.aggregator.service import DURABLE_REDIS
+from eurosent.cluster.aggregator.service import DURABLE_REDIS
 from tests.deploy.compose import dashboard, grafana_rules, prometheus_rules, query_of
 from tests.deploy.stack import Stack, fetch
 from tests.mocks.webhook import WebhookMock

@@ -10,8 +10,8 @@ import msgspec
 from eurosent.settings import load_settings
 from eurosent.store import open_store
 from eurosent_core import Classifier
+from eurosent_core.counting.scored import score
 from eurosent_core.records import Batch, Post
-from eurosent_core.signals.scored import score
 from tests.lab import made
 from tests.runners.streams import TEXTS
 

@@ -13,8 +13,8 @@ def test_the_toy_source_is_counted_across_a_restart(tmp_path, monkeypatch):
     package = shutil.copytree(ROOT / "services/eurosent", tmp_path / "services/eurosent")
     (module,) = blocks(PAGE, "python")
     (row,) = [span for span in code_spans(PAGE) if "SourceKind(" in span]
-    (package / "collector/toy.py").write_text(module.text, "utf-8")
-    table, opening = package / "source_kinds.py", "SOURCE_KINDS = {"
+    (package / "sources/toy.py").write_text(module.text, "utf-8")
+    table, opening = package / "settings/source_kinds.py", "SOURCE_KINDS = {"
     table.write_text(table.read_text("utf-8").replace(opening, opening + row), "utf-8")
     monkeypatch.setenv("PYTHONPATH", str(package.parent))
 

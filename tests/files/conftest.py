@@ -1,7 +1,7 @@
 import pytest
 
-from eurosent.files.archive import read_archive
 from eurosent.files.options import ReadOptions
+from eurosent.files.posts.archive import read_archive
 from eurosent_core.records import Batch
 
 

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from eurosent.files import csv_pieces, members
-from eurosent.files.csv_regular import regular_columns
+from eurosent.files.tables import csv_pieces
+from eurosent.files.tables.csv_regular import regular_columns
+from eurosent.files.unpacking import members
 
 CELLS = st.text('a é,"\r\n', max_size=5)
 ENDINGS = st.sampled_from(["\n", "\r\n", "\r"])

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from eurosent.files.feeds import parse_feed
+from eurosent.files.tables.feeds import parse_feed
 
 
 @pytest.mark.parametrize("halves", ["&#xD83D;&#xdcc8;", "&#55357;&#56520;"])

@@ -3,10 +3,10 @@ from datetime import date, time
 import pandas as pd
 import pytest
 
-from eurosent.files.events import read_events
-from eurosent.files.labelled import read_labelled
-from eurosent.files.markets import read_market
+from eurosent.files.markets.events import read_events
+from eurosent.files.markets.series import read_market
 from eurosent.files.options import ReadOptions
+from eurosent.files.posts.labelled import read_labelled
 from eurosent.files.survey import survey
 from eurosent_core.errors import InputError
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eurosent.files.feeds import parse_feed
-from eurosent.files.layouts import LAYOUTS, batch_from
-from eurosent.files.lines import parse_post_lines
+from eurosent.files.layouts.known import LAYOUTS, batch_from
+from eurosent.files.tables.feeds import parse_feed
+from eurosent.files.tables.json_lines import parse_post_lines
 from eurosent_core.errors import InputError
 from eurosent_core.records import MAX_TEXT_BYTES, Batch, Deletion
 from tests.support import post

@@ -11,7 +11,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from eurosent.files.feeds import parse_feed
+from eurosent.files.tables.feeds import parse_feed
 from eurosent_core.errors import InputError
 from tests.fuzz.files import ISO, OWN
 from tests.fuzz.mutations import zipped

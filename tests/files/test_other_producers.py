@@ -10,11 +10,11 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from eurosent.files.labelled import read_labelled
-from eurosent.files.markets import read_market
+from eurosent.files.markets.series import read_market
 from eurosent.files.options import ReadOptions
+from eurosent.files.posts.labelled import read_labelled
+from eurosent.files.posts.texts import read_texts
 from eurosent.files.survey import survey
-from eurosent.files.texts import read_texts
 from eurosent_core.errors import InputError
 
 WHEN = datetime(2012, 4, 3, 10, 9, tzinfo=UTC)

@@ -12,9 +12,9 @@ import pytest
 import zstandard
 
 from eurosent.files import limits
-from eurosent.files.archive import archive_size, read_archive
 from eurosent.files.limits import MIB
 from eurosent.files.options import ReadOptions
+from eurosent.files.posts.archive import archive_size, read_archive
 from eurosent_core.errors import InputError
 
 

@@ -6,11 +6,11 @@ from datetime import date, time
 
 import pytest
 
-from eurosent.files.archive import read_archive
-from eurosent.files.events import read_events
-from eurosent.files.labelled import read_labelled
-from eurosent.files.markets import read_market
+from eurosent.files.markets.events import read_events
+from eurosent.files.markets.series import read_market
 from eurosent.files.options import ReadOptions
+from eurosent.files.posts.archive import read_archive
+from eurosent.files.posts.labelled import read_labelled
 from eurosent.files.survey import survey
 from eurosent_core.errors import InputError
 from tests.support import SHARED, shared_file

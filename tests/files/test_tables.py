@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eurosent.files.options import ReadOptions
-from eurosent.files.texts import read_texts
-from eurosent.files.times import TimeReader
+from eurosent.files.posts.texts import read_texts
+from eurosent.files.values.times import TimeReader
 from eurosent.files.writing import write_csv
 from eurosent_core.errors import InputError
 from tests.support import eurosent

@@ -4,10 +4,10 @@ import resource
 import sys
 from collections import Counter
 
-from eurosent.files.archive import read_archive
-from eurosent.files.labelled import read_labelled
-from eurosent.files.markets import read_market
+from eurosent.files.markets.series import read_market
 from eurosent.files.options import ReadOptions
+from eurosent.files.posts.archive import read_archive
+from eurosent.files.posts.labelled import read_labelled
 from eurosent_core.errors import InputError
 
 MEMORY_BYTES, CPU_SECONDS = 768 << 20, 60

@@ -6,25 +6,25 @@ from dataclasses import replace
 
 import pytest
 
-from eurosent.collector.jetstream import Jetstream
-from eurosent.collector.keywords import Keywords
-from eurosent.files import labelled
-from eurosent.files.lines import parse_post_lines
 from eurosent.files.options import ReadOptions
+from eurosent.files.posts import labelled
+from eurosent.files.tables.json_lines import parse_post_lines
 from eurosent.reports.openmetrics import write_openmetrics
+from eurosent.sources.jetstream import Jetstream
+from eurosent.sources.keywords import Keywords
 from eurosent.store import Store
 from eurosent.store.outbox import MAX_WAITING
 from eurosent.store.sqlite import SqliteBackend
 from eurosent_core import Classifier
+from eurosent_core.counting.counts import COLUMNS
 from eurosent_core.errors import InputError
 from eurosent_core.lab.recipes import load_recipe
-from eurosent_core.signals.counts import COLUMNS
 from eurosent_core.text.lexicon import Lexicon
-from tests.collector.harness import Collecting, HastyClock
 from tests.delivery.alerts import alert, raise_alerts
 from tests.fuzz import files
 from tests.fuzz.test_models import small_model
 from tests.mocks import JetstreamMock
+from tests.sources.harness import Collecting, HastyClock
 from tests.support import wait_until
 from tests.web.harness import fetch, serving
 

@@ -10,18 +10,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from eurosent.files.archive import read_archive
-from eurosent.files.events import read_events
-from eurosent.files.labelled import read_labelled
-from eurosent.files.layouts import OWN, OWN_FIELDS
-from eurosent.files.lines import flawless_posts, json_chunk
-from eurosent.files.markets import read_market
-from eurosent.files.numbers import number
+from eurosent.files.layouts.known import OWN, OWN_FIELDS
+from eurosent.files.layouts.rows import as_batch
+from eurosent.files.markets.events import read_events
+from eurosent.files.markets.series import read_market
 from eurosent.files.options import ReadOptions
-from eurosent.files.rows import as_batch
+from eurosent.files.posts.archive import read_archive
+from eurosent.files.posts.labelled import read_labelled
+from eurosent.files.posts.texts import read_texts
 from eurosent.files.survey import survey
-from eurosent.files.texts import read_texts
-from eurosent.files.times import EARLIEST, TOO_LATE, BadTimeError, TimeReader
+from eurosent.files.tables.json_lines import flawless_posts, json_chunk
+from eurosent.files.values.numbers import number
+from eurosent.files.values.times import EARLIEST, TOO_LATE, BadTimeError, TimeReader
 from eurosent_core.errors import InputError
 from eurosent_core.records import CLASSES, MAX_TEXT_BYTES
 from tests.fuzz import files

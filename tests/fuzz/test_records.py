@@ -11,15 +11,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from eurosent.processor.scoring import score_records
+from eurosent.cluster.processor.scoring import score_records
 from eurosent.store import Store
 from eurosent.store.sqlite import SqliteBackend
 from eurosent.wire.posts import MAX_PLAIN_BYTES, MAX_PLAIN_LINES, read_records
 from eurosent.wire.records import MAX_PARTITIONS, MAX_REJECT_BYTES, headers_for
 from eurosent.wire.scored import Arrival, pack_scored, read_scored
 from eurosent_core import Classifier
+from eurosent_core.counting.scored import score
 from eurosent_core.records import MAX_TEXT_BYTES, Batch, Deletion, Heartbeat, Pulse, Reject
-from eurosent_core.signals.scored import score
 from tests.fuzz import files
 from tests.fuzz.mutations import ODD_NUMBERS, garbled, mutated, odd_value
 from tests.support import post

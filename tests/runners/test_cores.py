@@ -10,7 +10,7 @@ import msgspec
 import psutil
 import pytest
 
-from eurosent.files.texts import Texts, gathered
+from eurosent.files.posts.texts import Texts, gathered
 from eurosent.runners.beside import LARGE_BYTES, is_worth_a_process
 from eurosent_core.cores import usable_cores
 from tests.runners.streams import shifted_stream

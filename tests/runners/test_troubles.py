@@ -12,13 +12,13 @@ from itertools import count
 import pytest
 import redis
 
-from eurosent.collector.lookout import FLOOD_RECORDS
 from eurosent.settings import load_settings
+from eurosent.sources.anomalies import FLOOD_RECORDS
 from eurosent.store import open_store
 from tests.cluster.servers import Redis
-from tests.collector.harness import post_at
 from tests.mocks import FeedMock, JetstreamMock
 from tests.runners.processes import running, stored
+from tests.sources.harness import post_at
 from tests.support import eurosent, wait_until
 
 DATABASE = "eurosent-data/eurosent.sqlite"

@@ -3,17 +3,17 @@
 import pytest
 from msgspec.structs import replace
 
-from eurosent.aggregator.duties import Watching
-from eurosent.collector.feeds import Feeds
-from eurosent.collector.jetstream import Jetstream
-from eurosent.collector.keywords import Keywords, default_keywords
-from eurosent.collector.source import Cursor
+from eurosent.runners.monitoring import Watching
 from eurosent.settings import load_settings
+from eurosent.sources.feeds import Feeds
+from eurosent.sources.jetstream import Jetstream
+from eurosent.sources.keywords import Keywords, default_keywords
+from eurosent.sources.source import Cursor
 from eurosent.store import Store, StoreError
 from eurosent.store.sqlite import SqliteBackend
 from eurosent_core.records import Heartbeat
-from tests.collector.harness import Collecting, HastyClock
 from tests.mocks import FeedMock, JetstreamMock
+from tests.sources.harness import Collecting, HastyClock
 from tests.web.harness import BAD, DAY, HOUR, NOW, StillClock, add, stream
 
 START = NOW - 10 * DAY

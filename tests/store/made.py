@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eurosent_core.counting.counts import BUCKET_S, COLUMNS
+from eurosent_core.counting.scored import ROW_WIDTH, Cell, Scored, post_keys, stable_id
 from eurosent_core.records import LABELS, UNDECIDED, Post
-from eurosent_core.signals.counts import BUCKET_S, COLUMNS
-from eurosent_core.signals.scored import ROW_WIDTH, Cell, Scored, post_keys, stable_id
 
 DAY = 1_343_260_800  # 2012-07-26
 NOW = 1_800_000_000

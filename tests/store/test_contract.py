@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from eurosent.store import Retention
 from eurosent.store.commit import Totals
+from eurosent_core.counting.counts import DAY_S, HOUR_S
+from eurosent_core.counting.tally import EXAMPLES_KEPT
 from eurosent_core.records import CLASSES, Deletion, Reject
-from eurosent_core.signals.counts import DAY_S, HOUR_S
-from eurosent_core.signals.tally import EXAMPLES_KEPT
 from tests.store.made import DAY, NOW, OUTCOMES, Made, at, scored, table
 
 ONE_STORY = {"negative": 1, "negative_stories": 1}

@@ -8,9 +8,9 @@ from eurosent.store import Retention, Store, StoreError
 from eurosent.store.copies import back_up, restore
 from eurosent.store.redis import RedisBackend
 from eurosent.store.sqlite import SqliteBackend
+from eurosent_core.counting.counts import DAY_S
 from eurosent_core.errors import InputError
 from eurosent_core.records import Deletion, Reject
-from eurosent_core.signals.counts import DAY_S
 from tests.store.made import NOW, Made, scored
 from tests.store.test_watching import CALM_AGAIN, SHIFT, run_live
 from tests.support import free_port

@@ -2,8 +2,8 @@
 
 import pytest
 
+from eurosent_core.counting.progress import OUTSIDE_DELAY_S, PATIENCE_S, Progress
 from eurosent_core.records import Gap, Heartbeat, Pulse
-from eurosent_core.signals.progress import OUTSIDE_DELAY_S, PATIENCE_S, Progress
 
 T = 1_800_000_000  # the start of a bucket
 

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from eurosent.store.outbox import CLAIM_S, LONGEST_WAIT_S
+from eurosent_core.counting.counts import DAY_S, HOUR_S
 from eurosent_core.records import CLASSES, Deletion, Heartbeat, Pulse
-from eurosent_core.signals.counts import DAY_S, HOUR_S
 from tests.store.made import DAY, NOW, Made, scored
 
 SHIFT, CALM_AGAIN, END = DAY + 6 * DAY_S, DAY + 6 * DAY_S + 12 * HOUR_S, DAY + 10 * DAY_S

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 import msgspec
 import redis
 
-from eurosent.collector.publish import Publisher
+from eurosent.cluster.collector.publish import Publisher
 from eurosent.store import DATABASE_NAME
 from eurosent.wire.archive import read_to_end
 from eurosent.wire.rejects import list_rejects, resend
@@ -26,8 +26,8 @@ from eurosent_core.records import Reject
 from eurosent_core.text.lexicon import Lexicon
 from tests.cluster.harness import Cluster
 from tests.cluster.servers import Kafka, Redis
-from tests.collector.harness import Collecting, HastyClock
 from tests.mocks import FeedMock, JetstreamMock, MastodonMock, XMock
+from tests.sources.harness import Collecting, HastyClock
 from tests.stored import invented, samples
 from tests.stored.invented import HOUR, START, TAKEN
 from tests.support import eurosent, write_posts

@@ -10,17 +10,17 @@ from pathlib import Path
 
 import msgspec
 
-from eurosent.collector import source
-from eurosent.collector.registry import build_sources
 from eurosent.settings import load_settings
+from eurosent.sources import source
+from eurosent.sources.registry import build_sources
 from eurosent.store import backend, open_store
 from eurosent.wire import records
+from eurosent_core.alerts import memory
+from eurosent_core.counting.counts import COLUMNS
+from eurosent_core.counting.scored import score
 from eurosent_core.lab import head
 from eurosent_core.model import file
 from eurosent_core.records import Batch
-from eurosent_core.signals import memory
-from eurosent_core.signals.counts import COLUMNS
-from eurosent_core.signals.scored import score
 
 HERE = Path(__file__).parent
 SAMPLES = sorted(path.parent for path in HERE.glob("*/formats.json"))

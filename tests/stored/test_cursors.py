@@ -7,9 +7,9 @@ import msgspec
 import pytest
 
 from eurosent_core.records import Post
-from tests.collector.harness import Collecting, HastyClock
 from tests.mocks import FeedMock, JetstreamMock, MastodonMock, XMock
 from tests.mocks.x import SEARCH
+from tests.sources.harness import Collecting, HastyClock
 from tests.stored.invented import TAKEN, post
 from tests.stored.samples import ARCHIVE, one_source, read
 from tests.support import write_posts

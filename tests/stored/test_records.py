@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 from kafka import KafkaProducer
 
-from eurosent.collector.publish import Publisher
+from eurosent.cluster.collector.publish import Publisher
 from eurosent.settings import load_settings
 from eurosent.wire.rejects import list_rejects
 from eurosent.wire.sender import Sender

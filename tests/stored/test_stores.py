@@ -8,9 +8,9 @@ import pytest
 import redis
 
 from eurosent.store import DATABASE_NAME
+from eurosent_core.alerts.watcher import Watcher
+from eurosent_core.counting.scored import score
 from eurosent_core.records import CLASSES, Batch, Deletion
-from eurosent_core.signals.scored import score
-from eurosent_core.signals.watcher import Watcher
 from tests.stored import samples
 from tests.stored.invented import AWKWARD, DAY, TAKEN, hours, post
 from tests.stored.samples import assert_as_written, read

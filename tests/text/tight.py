@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eurosent_core.text.arrays import Scratch
+from eurosent_core.kernels.arrays import Scratch
 
 
 def _tight(self, name, size, kind, *columns):

@@ -12,13 +12,13 @@ from functools import cache
 
 from prometheus_client import CollectorRegistry
 
-from eurosent.aggregator.metrics import StoreCollector
-from eurosent.clock import Clock
+from eurosent.health.metrics import StoreCollector
+from eurosent.runtime.clock import Clock
 from eurosent.settings.web import WebSettings
 from eurosent.web.server import serve
 from eurosent_core import Classifier
+from eurosent_core.counting.scored import score
 from eurosent_core.records import Batch, Heartbeat, Post, Pulse
-from eurosent_core.signals.scored import score
 
 HOUR, DAY = 3600, 86_400
 NOW = 1_343_297_340  # 2012-07-26 10:09 UTC

@@ -10,9 +10,9 @@ from eurosent.reports.counts_csv import PERIODS, write_counts
 from eurosent.store import Retention, Store
 from eurosent.store.sqlite import SqliteBackend
 from eurosent_core import Classifier
+from eurosent_core.counting.scored import score
 from eurosent_core.errors import InputError
 from eurosent_core.records import Batch
-from eurosent_core.signals.scored import score
 from tests.support import eurosent
 from tests.web.harness import BAD, DAY, HOUR, NOW, add, add_shift, story, stream
 

@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 from prometheus_client import CollectorRegistry
 
-from eurosent.aggregator.metrics import ALERT_HOLD_S, StoreCollector
+from eurosent.health.metrics import ALERT_HOLD_S, StoreCollector
 from eurosent_core.records import Alert, Heartbeat
 from tests.web.harness import BAD, DAY, HOUR, NOW, StillClock, add, add_shift, story, stream
 

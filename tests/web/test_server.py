@@ -12,9 +12,9 @@ from eurosent.settings.web import WebSettings
 from eurosent.web import stories
 from eurosent.web.guard import require_protection
 from eurosent_core import Classifier
+from eurosent_core.counting.scored import score
 from eurosent_core.errors import InputError
 from eurosent_core.records import Batch, Heartbeat, iso_time
-from eurosent_core.signals.scored import score
 from tests.web.harness import (
     BAD,
     DAY,

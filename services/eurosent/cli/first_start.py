@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-_KERNELS = "eurosent_core.text.arrays"
+_KERNELS = "eurosent_core.kernels.arrays"
 _KEPT = "Later starts are quick."
 _NOT_KEPT = "To keep them for later starts, set NUMBA_CACHE_DIR to a folder that you can write to."
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from eurosent.source_kinds import SOURCE_KINDS
+from eurosent.settings.source_kinds import SOURCE_KINDS
 
 ModelFile = Annotated[
     Path | None, typer.Option("--model", help="A model file. Default: the built-in model.")

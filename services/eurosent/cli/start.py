@@ -7,7 +7,7 @@ if TYPE_CHECKING:
 
 
 def settings_with_logging(**flags: Any) -> "Settings":
-    from eurosent.logs import configure_logging
+    from eurosent.runtime.logs import configure_logging
     from eurosent.settings import load_settings
 
     settings = load_settings(**flags)

@@ -7,17 +7,17 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from eurosent.files.archive import SOURCE, nothing_usable
-from eurosent.files.headers import is_blank
-from eurosent.files.labelled import UnknownLabelsError, labelled_of
-from eurosent.files.layouts import ALIASES, OWN
-from eurosent.files.markets import SeveralSeriesError, market_of, series_columns
-from eurosent.files.members import Disk
+from eurosent.files.layouts.known import ALIASES, OWN
+from eurosent.files.layouts.rows import Chunk, checked
+from eurosent.files.markets.series import SeveralSeriesError, market_of, series_columns
 from eurosent.files.options import ReadOptions
-from eurosent.files.plan import Plan, plan_for
-from eurosent.files.recognise import FEED, OnNote, from_tables
-from eurosent.files.rows import Chunk, checked
-from eurosent.files.table import Table
+from eurosent.files.posts.archive import SOURCE, nothing_usable
+from eurosent.files.posts.labelled import UnknownLabelsError, labelled_of
+from eurosent.files.tables.headers import is_blank
+from eurosent.files.tables.plan import Plan, plan_for
+from eurosent.files.tables.recognise import FEED, OnNote, from_tables
+from eurosent.files.tables.table import Table
+from eurosent.files.unpacking.members import Disk
 from eurosent_core.records import Reject, iso_time
 
 Facts = dict[str, Any]

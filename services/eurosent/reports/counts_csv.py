@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from eurosent.files.writing import CsvWriter
 from eurosent.store import Store
 from eurosent.store.tables import LAST_KEY
+from eurosent_core.counting.counts import BUCKET_S, COLUMNS, DAY_S, HOUR_S, Counts, run_starts
 from eurosent_core.errors import InputError
 from eurosent_core.records import ALL_TOPICS, Alert
-from eurosent_core.signals.counts import BUCKET_S, COLUMNS, DAY_S, HOUR_S, Counts, run_starts
 
 PERIODS = {"5m": BUCKET_S, "hour": HOUR_S, "day": DAY_S}
 ALERT_COLUMNS = (

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from eurosent.reports.counts_csv import has_buckets
 from eurosent.store import Store
+from eurosent_core.alerts import band
+from eurosent_core.counting.counts import BUCKET_S, COLUMNS, DAY_S, HOUR_S, STORIES, Ints
 from eurosent_core.records import ALL_TOPICS
-from eurosent_core.signals import band
-from eurosent_core.signals.counts import BUCKET_S, COLUMNS, DAY_S, HOUR_S, STORIES, Ints
 
 Floats = NDArray[np.float64]
 

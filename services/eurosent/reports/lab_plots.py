@@ -22,7 +22,7 @@ from eurosent.reports.figures import (
     inline_svg,
     new_figure,
 )
-from eurosent_core.text.arrays import Floats, Ints
+from eurosent_core.kernels.arrays import Floats, Ints
 
 if TYPE_CHECKING:
     from eurosent_core.lab.outcome import Outcome

@@ -8,10 +8,10 @@ from msgspec import Struct
 from eurosent.reports.grid import Grid, read_grid
 from eurosent.reports.names import day_name, minute_name, signed
 from eurosent.store import Store
+from eurosent_core.alerts.band import FEWEST_STORIES, MEMORY_S, normal_band
+from eurosent_core.alerts.names import topic_name
+from eurosent_core.counting.counts import DAY_S, HOUR_S, STORIES, Ints, bucket_start, tone
 from eurosent_core.records import Alert
-from eurosent_core.signals.band import FEWEST_STORIES, MEMORY_S, normal_band
-from eurosent_core.signals.counts import DAY_S, HOUR_S, STORIES, Ints, bucket_start, tone
-from eurosent_core.signals.names import topic_name
 
 FEWEST_USUAL_DAYS = 3
 

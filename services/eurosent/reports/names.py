@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
+from eurosent_core.alerts.names import COUNTRIES
 from eurosent_core.records import ALL_TOPICS
-from eurosent_core.signals.names import COUNTRIES
 
 _TITLES = {**COUNTRIES, ALL_TOPICS: "All topics", "ecb": "ECB"}
 

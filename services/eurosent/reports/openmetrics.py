@@ -15,10 +15,18 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import csv
 
-from eurosent.aggregator.metrics import WINDOWS
+from eurosent.health.metrics import WINDOWS
+from eurosent_core.counting.counts import (
+    BUCKET_S,
+    COLUMNS,
+    POSTS,
+    STORIES,
+    Ints,
+    bucket_start,
+    tone,
+)
 from eurosent_core.errors import InputError
 from eurosent_core.records import ALL_TOPICS, CLASSES
-from eurosent_core.signals.counts import BUCKET_S, COLUMNS, POSTS, STORIES, Ints, bucket_start, tone
 
 # promtool reads the whole file once for each block that it makes.
 USUAL_SAMPLES = 3_000_000

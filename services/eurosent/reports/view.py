@@ -17,10 +17,10 @@ from eurosent.reports.mood import Mood, latest_mood, overall_mood
 from eurosent.reports.names import topic_title
 from eurosent.store import Store
 from eurosent.store.tables import LAST_KEY
+from eurosent_core.alerts.band import MEMORY_S
+from eurosent_core.alerts.names import COUNTRIES
+from eurosent_core.counting.counts import DAY_S, POSTS, STORIES, tone
 from eurosent_core.records import ALL_TOPICS, Alert, Example, Gap
-from eurosent_core.signals.band import MEMORY_S
-from eurosent_core.signals.counts import DAY_S, POSTS, STORIES, tone
-from eurosent_core.signals.names import COUNTRIES
 
 # A longer span is summed up as a whole; a shorter one leads with its last day.
 LONGEST_RECENT_S = 32 * DAY_S

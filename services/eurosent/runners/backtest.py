@@ -17,13 +17,13 @@ from msgspec import structs
 from eurosent.files.options import ReadOptions
 from eurosent_core.backtest.periods import Change, Periods, Timing, periods_of, varies
 from eurosent_core.backtest.run import MARKET_REPORTS, Run, stories_on
+from eurosent_core.counting.counts import DAY_S, Ints
 from eurosent_core.errors import InputError
 from eurosent_core.records import ALL_TOPICS
-from eurosent_core.signals.counts import DAY_S, Ints
 
 if TYPE_CHECKING:
-    from eurosent.files.events import Event
-    from eurosent.files.markets import Market
+    from eurosent.files.markets.events import Event
+    from eurosent.files.markets.series import Market
     from eurosent.runners.replay import Replay
     from eurosent.settings import Settings
     from eurosent_core import Classifier
@@ -86,7 +86,7 @@ def backtest(
     # The statistics and plots take seconds to import: a second core does that meanwhile.
     spawn = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(1, spawn, initializer=_follow_parent) as helper:
-        from eurosent.files.events import read_events
+        from eurosent.files.markets.events import read_events
         from eurosent.runners.replay import replayed, write_results
 
         market = _read_series(series)
@@ -205,7 +205,7 @@ def shared_periods(periods: Periods, run: Run) -> Periods:
 
 
 def _read_series(series: SeriesOptions) -> "Market":
-    from eurosent.files.markets import read_market
+    from eurosent.files.markets.series import read_market
 
     try:
         try:

@@ -12,8 +12,8 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, TypeVar
 
-from eurosent.files.archive import archive_size
-from eurosent.files.members import STANDARD_INPUT
+from eurosent.files.posts.archive import archive_size
+from eurosent.files.unpacking.members import STANDARD_INPUT
 from eurosent_core.cores import usable_cores
 from eurosent_core.errors import InputError
 

@@ -7,10 +7,10 @@ from collections.abc import AsyncGenerator
 from datetime import UTC, datetime
 from importlib.resources import files
 
-from eurosent.clock import Clock
-from eurosent.collector.source import Check, Cursor, Page
+from eurosent.runtime.clock import Clock
+from eurosent.sources.source import Check, Cursor, Page
+from eurosent_core.counting.counts import DAY_S, HOUR_S
 from eurosent_core.records import Batch, Post
-from eurosent_core.signals.counts import DAY_S, HOUR_S
 
 NOTICE = "Demo: every post here is synthetic, and the banking scare is invented."
 HISTORY_S = 21 * DAY_S

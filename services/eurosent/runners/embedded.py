@@ -6,17 +6,17 @@ from contextlib import contextmanager
 
 from prometheus_client import CollectorRegistry, ProcessCollector
 
-from eurosent.aggregator.duties import run_duties
-from eurosent.clock import Clock
-from eurosent.collector.loop import collect
-from eurosent.collector.source import Source
-from eurosent.service import Service
+from eurosent.runners.monitoring import monitor
+from eurosent.runtime.clock import Clock
+from eurosent.runtime.service import Service
 from eurosent.settings import Settings
+from eurosent.sources.loop import collect
+from eurosent.sources.source import Source
 from eurosent.store import Store, StoreError, open_store
 from eurosent.store.folder import sole_use
 from eurosent_core import Classifier
+from eurosent_core.counting.scored import score
 from eurosent_core.records import Batch
-from eurosent_core.signals.scored import score
 
 
 @contextmanager
@@ -46,7 +46,7 @@ class Embedded:
         # The service's own series are about Kafka, which is not in use.
         ProcessCollector(registry=(registry := CollectorRegistry()))
         await asyncio.gather(
-            run_duties(
+            monitor(
                 store,
                 self._settings,
                 clock,

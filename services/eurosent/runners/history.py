@@ -9,9 +9,9 @@ import numpy as np
 
 from eurosent.store import Store
 from eurosent_core import Classifier
+from eurosent_core.counting.counts import DAY_S
+from eurosent_core.counting.scored import score
 from eurosent_core.records import Batch
-from eurosent_core.signals.counts import DAY_S
-from eurosent_core.signals.scored import score
 
 _STRAY_AFTER_S = 7 * DAY_S
 

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from eurosent.files.archive import archive_size, read_archive
 from eurosent.files.options import ReadOptions
+from eurosent.files.posts.archive import archive_size, read_archive
 from eurosent_core.records import Batch
 
 

@@ -9,21 +9,21 @@ from pathlib import Path
 
 import msgspec
 
-from eurosent.clock import Clock
 from eurosent.files.options import ReadOptions
-from eurosent.published import alert_record, reject_record
 from eurosent.reports.counts_csv import write_counts
 from eurosent.reports.replay import write_report
 from eurosent.runners.beside import beside, is_worth_a_process
 from eurosent.runners.history import archive_span
 from eurosent.runners.reading import read_with_progress
+from eurosent.runtime.clock import Clock
 from eurosent.settings import Settings
 from eurosent.store import Store
 from eurosent.store.sqlite import SqliteBackend
+from eurosent.wire.published import alert_record, reject_record
 from eurosent_core import Classifier
+from eurosent_core.counting.scored import Scored, score
 from eurosent_core.errors import InputError
 from eurosent_core.records import Batch, Post, iso_time
-from eurosent_core.signals.scored import Scored, score
 
 KAFKA_SCHEME = "kafka://"
 

@@ -6,19 +6,19 @@ from pathlib import Path
 import structlog
 from msgspec.structs import replace
 
-from eurosent.clock import Clock
-from eurosent.collector.registry import build_sources
-from eurosent.files.archive import SOURCE, read_archive
 from eurosent.files.options import ReadOptions
+from eurosent.files.posts.archive import SOURCE, read_archive
 from eurosent.runners.history import count_all
 from eurosent.runners.reading import read_with_progress
+from eurosent.runtime.clock import Clock
 from eurosent.settings import Settings
+from eurosent.sources.registry import build_sources
 from eurosent.store import Store
 from eurosent_core import Classifier
+from eurosent_core.alerts.rhythm import DORMANT
+from eurosent_core.counting.counts import BUCKET_S, DAY_S, bucket_start
 from eurosent_core.errors import InputError
 from eurosent_core.records import Batch, iso_time
-from eurosent_core.signals.counts import BUCKET_S, DAY_S, bucket_start
-from eurosent_core.signals.rhythm import DORMANT
 
 log = structlog.get_logger()
 

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, Field, SecretStr
 from pydantic_settings import NoDecode
 
 from eurosent.settings.lists import BETWEEN_ADDRESSES, COMMAS, require_address
-from eurosent.source_kinds import SOURCE_KINDS
+from eurosent.settings.source_kinds import SOURCE_KINDS
 
 JETSTREAM_URLS = [
     f"wss://jetstream{number}.{region}.bsky.network/subscribe"

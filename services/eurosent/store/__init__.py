@@ -10,7 +10,7 @@ from eurosent.store.backend import Backend, StoreError
 from eurosent.store.sqlite import SqliteBackend
 from eurosent.store.store import Store
 from eurosent.store.tables import Retention
-from eurosent_core.signals.counts import DAY_S, HOUR_S
+from eurosent_core.counting.counts import DAY_S, HOUR_S
 
 if TYPE_CHECKING:
     from eurosent.settings import Settings

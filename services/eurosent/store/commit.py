@@ -10,11 +10,10 @@ from msgspec.structs import astuple
 from eurosent.store.backend import Transaction
 from eurosent.store.examples import Texts, keep_examples
 from eurosent.store.tables import Tables, load, matrix, pack, paginate, unpack
-from eurosent_core.records import ALL_TOPICS, UNDECIDED
-from eurosent_core.signals import tally
-from eurosent_core.signals.counts import HOUR_S, Ints, Series, bucket_start, distinct
-from eurosent_core.signals.progress import Progress
-from eurosent_core.signals.scored import (
+from eurosent_core.counting import tally
+from eurosent_core.counting.counts import HOUR_S, Ints, Series, bucket_start, distinct
+from eurosent_core.counting.progress import Progress
+from eurosent_core.counting.scored import (
     CELL,
     IRRELEVANT,
     KEY,
@@ -24,6 +23,7 @@ from eurosent_core.signals.scored import (
     Scored,
     stable_id,
 )
+from eurosent_core.records import ALL_TOPICS, UNDECIDED
 
 
 class Totals(Struct, frozen=True):

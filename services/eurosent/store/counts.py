@@ -6,8 +6,8 @@ import numpy as np
 
 from eurosent.store.backend import Transaction, damaged
 from eurosent.store.tables import Tables, matrix, unpack
-from eurosent_core.signals.counts import Counts, Series, distinct
-from eurosent_core.signals.tally import COUNT_WIDTH
+from eurosent_core.counting.counts import Counts, Series, distinct
+from eurosent_core.counting.tally import COUNT_WIDTH
 
 
 def as_counts(tx: Transaction, tables: Tables, pages: Sequence[tuple[int, bytes]]) -> Counts:

@@ -13,10 +13,10 @@ import numpy as np
 
 from eurosent.store.backend import Transaction
 from eurosent.store.tables import Tables, load, matrix, pack, paginate, unpack
+from eurosent_core.counting import tally
+from eurosent_core.counting.counts import Ints, bucket_start, distinct
+from eurosent_core.counting.scored import KEY, TIME, Cell, Scored, post_keys, stable_id
 from eurosent_core.records import ALL_TOPICS, LABELS, Example
-from eurosent_core.signals import tally
-from eurosent_core.signals.counts import Ints, bucket_start, distinct
-from eurosent_core.signals.scored import KEY, TIME, Cell, Scored, post_keys, stable_id
 
 LATEST_KEPT = 50
 TEXT_KEPT_CHARS = 1000

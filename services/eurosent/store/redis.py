@@ -27,8 +27,8 @@ from eurosent.store.backend import (
     Transaction,
     check_version,
 )
+from eurosent_core.counting.counts import DAY_S
 from eurosent_core.errors import InputError
-from eurosent_core.signals.counts import DAY_S
 
 _TURN_S = 3
 _TIMEOUT_S = 10

@@ -10,13 +10,13 @@ from eurosent.store.examples import read_examples
 from eurosent.store.outbox import Delivery, Outbox
 from eurosent.store.tables import LAST_KEY, Retention, Tables, load, pack, unpack
 from eurosent.store.watch import Position, is_behind, note_selections, read_alerts, watch_step
+from eurosent_core.counting.counts import BUCKET_S, DAY_S, HOUR_S, Counts
+from eurosent_core.counting.progress import Progress
+from eurosent_core.counting.scored import Scored
 from eurosent_core.records import Alert, Example, Reject
-from eurosent_core.signals.counts import BUCKET_S, DAY_S, HOUR_S, Counts
-from eurosent_core.signals.progress import Progress
-from eurosent_core.signals.scored import Scored
 
 if TYPE_CHECKING:
-    from eurosent_core.signals.watcher import WatchStatus
+    from eurosent_core.alerts.watcher import WatchStatus
 
 _PAGES_A_READ = 4000
 
@@ -151,7 +151,7 @@ class Store:
         return self._load("position", Position).watched_to
 
     def watch_status(self) -> "WatchStatus | None":
-        from eurosent_core.signals.watcher import WatchStatus
+        from eurosent_core.alerts.watcher import WatchStatus
 
         stored = self.backend.read(lambda tx: tx.load("status"))
         return None if stored is None else unpack(stored, WatchStatus)

@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from eurosent.store.backend import Table, Transaction, damaged
-from eurosent_core.signals.counts import BUCKET_S, DAY_S, HOUR_S, Ints, run_starts
+from eurosent_core.counting.counts import BUCKET_S, DAY_S, HOUR_S, Ints, run_starts
 
 MINUTE_S = 60
 FOREVER_S = 1000 * 365 * DAY_S

@@ -17,13 +17,13 @@ from eurosent.store.counts import as_counts
 from eurosent.store.examples import read_examples
 from eurosent.store.outbox import enqueue
 from eurosent.store.tables import LAST_KEY, Tables, load, pack, unpack
+from eurosent_core.counting.counts import BUCKET_S
+from eurosent_core.counting.progress import Progress
+from eurosent_core.counting.scored import stable_id
 from eurosent_core.records import Alert, Example
-from eurosent_core.signals.counts import BUCKET_S
-from eurosent_core.signals.progress import Progress
-from eurosent_core.signals.scored import stable_id
 
 if TYPE_CHECKING:
-    from eurosent_core.signals.watcher import Watcher
+    from eurosent_core.alerts.watcher import Watcher
 
 EVERY_SOURCE = ""
 _BUCKETS_A_STEP = 4000
@@ -51,7 +51,7 @@ def is_behind(tx: Transaction) -> bool:
 
 def watch_step(tx: Transaction, tables: Tables, alerts_per_year: float) -> list[Alert]:
     # Loading the compiled detectors takes a moment that `export` and `alerts` need not pay.
-    from eurosent_core.signals.watcher import Watcher
+    from eurosent_core.alerts.watcher import Watcher
 
     progress = load(tx, "progress", Progress)
     if progress.start is None or progress.closed_to is None:
@@ -107,8 +107,8 @@ def read_alerts(tx: Transaction, tables: Tables, start: int, end: int) -> list[A
 
 
 def _load_watcher(state: bytes, alerts_per_year: float) -> "Watcher":
-    from eurosent_core.signals.memory import DamagedStateError
-    from eurosent_core.signals.watcher import Watcher
+    from eurosent_core.alerts.memory import DamagedStateError
+    from eurosent_core.alerts.watcher import Watcher
 
     try:
         return Watcher.load(state, alerts_per_year)

@@ -10,12 +10,12 @@ from typing import Annotated, Literal, TextIO
 
 import msgspec
 
-from eurosent.aggregator.source_health import source_health
-from eurosent.clock import Clock
 from eurosent.files.options import ReadOptions
 from eurosent.files.writing import write_csv
+from eurosent.health.sources import source_health
 from eurosent.reports.counts_csv import PERIODS, write_alerts, write_counts
 from eurosent.reports.view import Record, View, build_view, shown_alert, shown_story
+from eurosent.runtime.clock import Clock
 from eurosent.store import Store
 from eurosent.web.query import Selection, selection
 from eurosent.web.stories import most_uncertain, search

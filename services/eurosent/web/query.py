@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from eurosent.reports.spans import read_time
 from eurosent.store import Store
+from eurosent_core.counting.counts import BUCKET_S, DAY_S, HOUR_S, STORIES, bucket_start
 from eurosent_core.errors import InputError
 from eurosent_core.records import ALL_TOPICS
-from eurosent_core.signals.counts import BUCKET_S, DAY_S, HOUR_S, STORIES, bucket_start
 
 LONGEST_S = 100 * 366 * DAY_S
 ENOUGH_STORIES = 100

@@ -12,10 +12,10 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, generate_latest
 
-from eurosent.aggregator.source_health import source_health
-from eurosent.clock import Clock
-from eurosent.listening import listening
+from eurosent.health.sources import source_health
 from eurosent.reports.page import asset, render
+from eurosent.runtime.clock import Clock
+from eurosent.runtime.listening import listening
 from eurosent.settings.web import WebSettings
 from eurosent.store import Store, StoreError
 from eurosent.web.api import Api, Query

@@ -8,8 +8,8 @@ from eurosent.store import Store
 from eurosent.store.examples import in_time_order
 from eurosent.web.query import Selection
 from eurosent_core import Classifier
+from eurosent_core.counting.counts import BUCKET_S, DAY_S, HOUR_S, bucket_start
 from eurosent_core.records import ALL_TOPICS, Example
-from eurosent_core.signals.counts import BUCKET_S, DAY_S, HOUR_S, bucket_start
 from eurosent_core.training.doubts import Doubts
 
 MOST_SEARCHED = 40_000

@@ -7,7 +7,7 @@ from typing import Any
 
 from aiokafka import TopicPartition
 
-from eurosent.service import STOP_GRACE_S, Service
+from eurosent.runtime.service import STOP_GRACE_S, Service
 from eurosent.settings import Settings
 from eurosent.wire.connection import (
     REQUEST_TIMEOUT_S,

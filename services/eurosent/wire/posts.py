@@ -7,8 +7,8 @@ from typing import TypeVar
 
 import msgspec
 
-from eurosent.files.lines import JSON_ERRORS, flawless_posts, parse_post_lines
-from eurosent.files.times import EARLIEST, TOO_LATE
+from eurosent.files.tables.json_lines import JSON_ERRORS, flawless_posts, parse_post_lines
+from eurosent.files.values.times import EARLIEST, TOO_LATE
 from eurosent.wire.records import (
     MAX_RECORD_BYTES,
     Headers,

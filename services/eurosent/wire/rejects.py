@@ -9,8 +9,8 @@ from eurosent.wire.posts import PACKED_BYTES, POSTS_A_RECORD, read_plain
 from eurosent.wire.records import Outgoing, header, headers_for, kind_of
 from eurosent.wire.sender import Sender
 from eurosent.wire.topics import names
+from eurosent_core.counting.scored import stable_id
 from eurosent_core.records import Batch, Reject
-from eurosent_core.signals.scored import stable_id
 
 _FIELDS = ("source", "where", "reason")
 

@@ -14,7 +14,7 @@ from eurosent.wire.topics import (
     partition_counts,
     topic_config,
 )
-from eurosent_core.signals.counts import HOUR_S
+from eurosent_core.counting.counts import HOUR_S
 
 log = structlog.get_logger()
 

@@ -8,8 +8,8 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from eurosent.wire.records import LAST_SECOND, Record, check_pulses, fitted, kind_of, place_of
+from eurosent_core.counting.scored import CELL, IRRELEVANT, OUTCOME, ROW_WIDTH, TIME, Cell, Scored
 from eurosent_core.records import UNDECIDED, Deletion, Post, Pulse, Reject
-from eurosent_core.signals.scored import CELL, IRRELEVANT, OUTCOME, ROW_WIDTH, TIME, Cell, Scored
 
 KIND = "scored"
 

@@ -15,7 +15,7 @@ from kafka.errors import (
 
 from eurosent.settings import Settings
 from eurosent.wire.connection import CONNECT_TIMEOUT_S, BrokerError, open_admin
-from eurosent_core.signals.counts import DAY_S, HOUR_S
+from eurosent_core.counting.counts import DAY_S, HOUR_S
 
 MAX_CURSOR_BYTES = 8 * 1024 * 1024
 SEGMENT_S = 6 * HOUR_S

@@ -27,9 +27,9 @@ def send_test() -> None:
     """Send a test alert to every channel that is set."""
     import asyncio
 
-    from eurosent.aggregator.delivery.channels import channels_from
-    from eurosent.aggregator.delivery.trial import send_test_alert
-    from eurosent.clock import Clock
+    from eurosent.delivery.channels import channels_from
+    from eurosent.delivery.trial import send_test_alert
+    from eurosent.runtime.clock import Clock
     from eurosent.settings import load_settings
 
     channels = channels_from(load_settings())
@@ -56,7 +56,7 @@ def mute(
     data_dir: DataDir = None,
 ) -> None:
     """Send no new alert on a topic for a while. The dashboard still shows them."""
-    from eurosent.clock import Clock
+    from eurosent.runtime.clock import Clock
     from eurosent.settings import load_settings
     from eurosent.store import open_store
     from eurosent_core.records import iso_time
@@ -71,7 +71,7 @@ def mute(
 @alerts.command()
 def unmute(topic: Topic, data_dir: DataDir = None) -> None:
     """Lift a topic's mute."""
-    from eurosent.clock import Clock
+    from eurosent.runtime.clock import Clock
     from eurosent.settings import load_settings
     from eurosent.store import open_store
     from eurosent.store.outbox import is_muted
@@ -95,11 +95,11 @@ def list_alerts(
     """Show the latest alerts, the mutes, and what is waiting to be sent."""
     import json
 
-    from eurosent.aggregator.delivery.channels import channels_from
-    from eurosent.clock import Clock
-    from eurosent.published import alert_record
+    from eurosent.delivery.channels import channels_from
+    from eurosent.runtime.clock import Clock
     from eurosent.settings import load_settings
     from eurosent.store import open_store
+    from eurosent.wire.published import alert_record
     from eurosent_core.records import iso_time
 
     settings = load_settings(data_dir=data_dir)

@@ -13,7 +13,7 @@ from eurosent.files.options import ReadOptions
 from eurosent_core.errors import InputError
 
 if TYPE_CHECKING:
-    from eurosent.files.texts import Texts
+    from eurosent.files.posts.texts import Texts
     from eurosent_core.model.classifier import Classifier
 
 app = typer.Typer()
@@ -77,7 +77,7 @@ def _from_flags(texts: list[str]) -> Iterator[Columns]:
 def _from_files(files: list[Path], reading: ReadOptions) -> Iterator[Columns]:
     from msgspec import msgpack
 
-    from eurosent.files.texts import Texts, gathered
+    from eurosent.files.posts.texts import Texts, gathered
     from eurosent.runners.beside import beside, is_worth_a_process
 
     pieces = _read(files, reading)
@@ -88,8 +88,8 @@ def _from_files(files: list[Path], reading: ReadOptions) -> Iterator[Columns]:
 
 
 def _read(files: list[Path], reading: ReadOptions) -> Iterator["Texts"]:
-    from eurosent.files.recognise import existing
-    from eurosent.files.texts import read_texts
+    from eurosent.files.posts.texts import read_texts
+    from eurosent.files.tables.recognise import existing
 
     rejected = 0
     for path in existing(files):
@@ -183,8 +183,8 @@ def relabel(
     limit: Annotated[int, typer.Option(min=1, help="How many posts to pick.")] = 200,
 ) -> None:
     """Pick the posts that the model is least sure of. Correct the CSV, then train on it."""
-    from eurosent.files.recognise import existing
-    from eurosent.files.texts import read_texts
+    from eurosent.files.posts.texts import read_texts
+    from eurosent.files.tables.recognise import existing
     from eurosent.files.writing import write_csv
     from eurosent_core.training.doubts import Doubt, Doubts
 

@@ -23,9 +23,9 @@ def collector(
     port: Port = None,
 ) -> None:
     """Read the sources into Kafka. Health and metrics are on port 8051."""
-    from eurosent.clock import Clock
-    from eurosent.collector.service import PORT, run_collector
-    from eurosent.service import Service
+    from eurosent.cluster.collector.service import PORT, run_collector
+    from eurosent.runtime.clock import Clock
+    from eurosent.runtime.service import Service
 
     if files and sources:
         raise InputError("Give files or --sources, not both. For both, set EUROSENT_FILES.")
@@ -56,8 +56,8 @@ def processor(
     port: Port = None,
 ) -> None:
     """Score the posts in Kafka. Run any number. Health and metrics are on port 8052."""
-    from eurosent.processor.service import PORT, run_processor
-    from eurosent.service import Service
+    from eurosent.cluster.processor.service import PORT, run_processor
+    from eurosent.runtime.service import Service
 
     settings = settings_with_logging(model=model, kafka_servers=kafka_servers, host=host)
     classifier = settings.load_classifier()
@@ -82,10 +82,10 @@ def aggregator(
     """Count scored posts in Redis, alert, and serve the dashboard. Run any number."""
     import asyncio
 
-    from eurosent.aggregator.service import run_aggregator
-    from eurosent.clock import Clock
+    from eurosent.cluster.aggregator.service import run_aggregator
     from eurosent.runners.warm_up import load_baseline
-    from eurosent.service import Service
+    from eurosent.runtime.clock import Clock
+    from eurosent.runtime.service import Service
     from eurosent.store import StoreError, open_store
 
     settings = settings_with_logging(

@@ -18,7 +18,7 @@ def doctor(
     """Check the settings, model, store, Kafka and sources. Exits with 1 if one fails."""
     import json
 
-    from eurosent.checkup import check_everything
+    from eurosent.cli.checkup import check_everything
 
     checks = []
     for check in check_everything(

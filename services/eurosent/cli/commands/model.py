@@ -12,7 +12,7 @@ from eurosent.files.options import ReadOptions
 from eurosent_core.errors import InputError
 
 if TYPE_CHECKING:
-    from eurosent.files.labelled import Labelled
+    from eurosent.files.posts.labelled import Labelled
     from eurosent_core.model.file import Model
     from eurosent_core.training.evaluation import Scores
     from eurosent_core.training.examples import Example
@@ -87,7 +87,7 @@ def train(
     """Build a model file from labelled posts."""
     from dataclasses import replace
 
-    from eurosent.files.labelled import read_labelled
+    from eurosent.files.posts.labelled import read_labelled
     from eurosent_core.model.file import TrainingSet, load_model, save_model
     from eurosent_core.training.examples import may_train_on
 
@@ -183,7 +183,7 @@ def evaluate(
     """Score a model on labelled posts."""
     import msgspec
 
-    from eurosent.files.labelled import read_labelled
+    from eurosent.files.posts.labelled import read_labelled
     from eurosent_core.training import checks
 
     models = [_chosen_model(model), *([_chosen_model(against)] if against else [])]

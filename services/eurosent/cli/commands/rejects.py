@@ -59,7 +59,7 @@ def resend(
     """Send again the rejects that now read as posts. Exits with 1 if some still do not."""
     from msgspec.structs import replace
 
-    from eurosent.clock import Clock
+    from eurosent.runtime.clock import Clock
     from eurosent.settings import load_settings
     from eurosent.wire import rejects as topic
 

@@ -19,10 +19,10 @@ def run(
     warm_up: WarmUp = None,
 ) -> None:
     """Count live posts, alert, and serve the dashboard."""
-    from eurosent.clock import Clock
-    from eurosent.collector.registry import build_sources
     from eurosent.runners.embedded import Embedded, sole_store
     from eurosent.runners.warm_up import load_baseline
+    from eurosent.runtime.clock import Clock
+    from eurosent.sources.registry import build_sources
 
     settings = settings_with_logging(
         port=port,
@@ -47,9 +47,9 @@ def demo(port: Port = None, host: Host = None, model: ModelFile = None) -> None:
 
     import structlog
 
-    from eurosent.clock import Clock
     from eurosent.runners.demo import NOTICE, DemoSource
     from eurosent.runners.embedded import Embedded, sole_store
+    from eurosent.runtime.clock import Clock
     from eurosent.settings.delivery import DeliverySettings
 
     settings = settings_with_logging(port=port, host=host, model=model)

@@ -23,7 +23,7 @@ MinFrequency = Annotated[int, typer.Option(min=1, help="The fewest stories that 
 
 
 def _read(files: list[Path], reading: ReadOptions, run: Run) -> list[str]:
-    from eurosent.files.texts import read_texts
+    from eurosent.files.posts.texts import read_texts
 
     texts, rejects = [], []
     for file in files:

@@ -99,7 +99,7 @@ def open_bench(
 def _read(
     files: list[Path], reading: ReadOptions, design: Design, seed: int, polar: bool
 ) -> "Corpus":
-    from eurosent.files.labelled import read_labelled
+    from eurosent.files.posts.labelled import read_labelled
     from eurosent_core.lab.corpus import Corpus
     from eurosent_core.lab.splits import draw
     from eurosent_core.training.examples import may_train_on

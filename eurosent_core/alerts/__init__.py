@@ -1,0 +1,1 @@
+"""From closed buckets to alerts: baselines, shifts, surges and episodes."""

@@ -1,0 +1,129 @@
+"""The watcher's state: which name has which slot, within fixed bounds, and its stored form."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+import numpy as np
+
+from eurosent_core.alerts.state import (
+    CELL,
+    EPISODE,
+    MAX_EPISODES,
+    SHARED,
+    SOURCE,
+    TOPIC,
+    Records,
+)
+from eurosent_core.alerts.surges import SCHEDULED_TOPICS
+from eurosent_core.errors import InputError
+from eurosent_core.records import ALL_TOPICS, Alert
+
+VERSION = 1
+MAX_SOURCES = 48  # later ones share one baseline until a slot comes free
+MAX_TOPICS = 256  # later ones are watched only as part of "all"
+POOL = "other sources"
+
+
+class DamagedStateError(InputError):
+    pass
+
+
+class _Header(msgspec.Struct):
+    version: int
+
+
+class _Stored(_Header):
+    position: int
+    source_names: list[str]
+    topic_names: list[str]
+    alerts: dict[int, Alert]
+    silences: dict[str, Alert]
+    arrays: list[bytes]
+
+
+@dataclass
+class Memory:
+    position: int
+    source_names: list[str] = field(default_factory=list)
+    topic_names: list[str] = field(default_factory=lambda: [ALL_TOPICS])
+    alerts: dict[int, Alert] = field(default_factory=dict)  # the open ones, by episode slot
+    silences: dict[str, Alert] = field(default_factory=dict)  # the open ones, by source
+    shared: Records = field(default_factory=lambda: np.zeros(1, SHARED))
+    episodes: Records = field(default_factory=lambda: np.zeros(MAX_EPISODES + 1, EPISODE))
+    sources: Records = field(default_factory=lambda: np.zeros(0, SOURCE))
+    topics: Records = field(default_factory=lambda: np.zeros(1, TOPIC))
+    cells: Records = field(default_factory=lambda: np.zeros((0, 1), CELL))
+
+    def admit(self, source: str, topic: str) -> tuple[int, int]:
+        """The slots of a source and a topic, made if need be; (−1, −1) if the topic gets none."""
+        if topic not in self.topic_names:
+            if len(self.topic_names) >= MAX_TOPICS:
+                return -1, -1
+            self.topic_names.append(topic)
+        if source not in self.source_names:
+            if len(self.source_names) - (POOL in self.source_names) >= MAX_SOURCES:
+                source = POOL
+            if source not in self.source_names:
+                self.source_names.append(source)
+        return self.source_names.index(source), self.topic_names.index(topic)
+
+    def make_room(self) -> None:
+        """Give each admitted name its records."""
+        shape = len(self.source_names), len(self.topic_names)
+        if shape != self.cells.shape:
+            self.sources = _grown(self.sources, shape[:1])
+            self.topics = _grown(self.topics, shape[1:])
+            self.topics["scheduled"] = [name in SCHEDULED_TOPICS for name in self.topic_names]
+            self.cells = _grown(self.cells, shape)
+
+    def evict_dormant(self) -> None:
+        """Free the slots of sources that have gone, if others are waiting for one."""
+        awake = self.sources["awake"] > 0
+        if POOL in self.source_names and not awake.all():
+            self.source_names = [self.source_names[slot] for slot in np.flatnonzero(awake)]
+            self.sources, self.cells = self.sources[awake], self.cells[awake]
+
+    def dump(self) -> bytes:
+        arrays = self.shared, self.episodes, self.sources, self.topics, self.cells
+        stored = _Stored(
+            VERSION,
+            self.position,
+            self.source_names,
+            self.topic_names,
+            self.alerts,
+            self.silences,
+            [zlib.compress(array.tobytes(), 1) for array in arrays],
+        )
+        return msgspec.msgpack.encode(stored)
+
+    @classmethod
+    def load(cls, state: bytes) -> "Memory":
+        try:
+            version = msgspec.msgpack.decode(state, type=_Header).version
+            if version > VERSION:
+                raise InputError(
+                    f"The alert baselines were saved by a newer eurosent (format {version}; "
+                    f"this one reads up to {VERSION}). Upgrade eurosent."
+                )
+            stored = msgspec.msgpack.decode(state, type=_Stored)
+            sources, topics = len(stored.source_names), len(stored.topic_names)
+            layouts = SHARED, EPISODE, SOURCE, TOPIC, CELL
+            shapes = 1, MAX_EPISODES + 1, sources, topics, (sources, topics)
+            arrays = [
+                np.frombuffer(bytearray(zlib.decompress(packed)), layout).reshape(shape)
+                for packed, layout, shape in zip(stored.arrays, layouts, shapes, strict=True)
+            ]
+        except (msgspec.DecodeError, zlib.error, ValueError) as error:
+            raise DamagedStateError(
+                f"The saved alert baselines are damaged ({error}). Restore the store from a backup."
+            ) from error
+        names = stored.source_names, stored.topic_names
+        return cls(stored.position, *names, stored.alerts, stored.silences, *arrays)
+
+
+def _grown(array: Records, shape: Sequence[int]) -> Records:
+    larger = np.zeros(shape, array.dtype)
+    larger[tuple(map(slice, array.shape))] = array
+    return larger

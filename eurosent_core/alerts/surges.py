@@ -1,0 +1,180 @@
+"""Surges: far more stories on a topic than its sources usually bring at this hour.
+
+All stories, the negative ones and the positive ones are each counted in three exponential
+windows and judged by the deviance of a negative binomial, whose burstiness is learnt.
+"""
+
+import math
+
+import numpy as np
+
+from eurosent_core.alerts.noise import STRAY
+from eurosent_core.alerts.state import (
+    HOUR,
+    RECENT_HOURS,
+    SURGE,
+    SURGE_SCALES,
+    SURGE_WINDOWS,
+    TOTAL,
+    VOLUMES,
+    WEEK,
+    WEEK_HOURS,
+    Record,
+    decay_table,
+)
+from eurosent_core.kernels.arrays import kernel
+
+DECAY = decay_table(SURGE_SCALES)
+FILL = (1.0 - DECAY) / (1.0 - DECAY[1])  # what a steady story a bucket adds in i buckets
+WORTH = 1.5  # a decayed count varies less than a plain one, as if it were this much larger
+
+LEAST_BURST = 0.02
+PRIOR_BURST, PRIOR_HOURS = 0.2, 24.0
+KEPT_AN_HOUR = 1.0 - 1.0 / (90 * 24)
+SLACK = 0.2  # stories added to what is expected, so that three on a sleepy topic are no surge
+
+# Topics whose surges mostly follow a calendar of meetings and data releases.
+SCHEDULED_TOPICS = frozenset({"ecb", "growth", "inflation", "jobs"})
+# What evidence counts for. Shocks are mostly bad news, outlast one burst of headlines, and
+# strike topics that are already in the news.
+BY_VOLUME = np.array([0.77, 1.08, 1.0])
+BY_WINDOW = np.array([0.77, 1.0, 1.1])
+IF_SCHEDULED = 0.7
+HEAT_POWER = 0.3
+
+
+@kernel
+def fade(topic: Record, now: int) -> None:
+    steps = min(now - topic.volume_at, HOUR)
+    topic.volume_at = now
+    for volume in range(VOLUMES):
+        rate = topic.rate[volume] + 1e-9  # the tiny terms keep denormal numbers away
+        topic.since_expected[volume] += steps * rate
+        for window in range(SURGE_WINDOWS):
+            kept = DECAY[steps, window]
+            topic.observed[volume, window] = kept * topic.observed[volume, window] + 1e-12
+            topic.expected[volume, window] *= kept
+            topic.expected[volume, window] += rate * FILL[steps, window]
+
+
+@kernel
+def absorb(topic: Record, now: int) -> None:
+    fade(topic, now)
+    topic.hour_observed += topic.new_volume[TOTAL]
+    for volume in range(VOLUMES):
+        topic.recent[now % (RECENT_HOURS * HOUR), volume] = topic.new_volume[volume]
+        topic.since_observed[volume] += topic.new_volume[volume]
+        for window in range(SURGE_WINDOWS):
+            topic.observed[volume, window] += topic.new_volume[volume]
+        topic.new_volume[volume] = 0.0
+
+
+@kernel
+def _fullness(topic: Record, window: int) -> float:
+    """The mean of observed over expected: under 1, as the high edge is what is expected."""
+    total = topic.burst_mean[window] + 0.9 * PRIOR_HOURS
+    return float(total / (topic.burst_weight[window] + PRIOR_HOURS))
+
+
+@kernel
+def burstiness(topic: Record, window: int) -> float:
+    """About the squared coefficient of variation of the topic's rate."""
+    total = topic.burst_sum[window] + PRIOR_BURST * PRIOR_HOURS
+    variance = max(total / (topic.burst_weight[window] + PRIOR_HOURS), 0.0)
+    return float(variance / max(_fullness(topic, window), 0.3))
+
+
+@kernel
+def learn_hour(topic: Record, hour: int) -> None:
+    """Learn the topic's own rhythm and its burstiness from the hour that has ended."""
+    usual, hours = topic.hour_expected, (topic.volume_at - topic.born) / HOUR + 1
+    topic.lately += (24 * topic.hour_observed - topic.lately) / min(hours, 10 * 24)
+    topic.long_run += (24 * topic.hour_observed - topic.long_run) / min(hours, 250 * 24)
+    habit = 1.0 + topic.habit[hour]
+    capped = min(topic.hour_observed, 4.0 * habit * usual + 2.0)
+    topic.habit[hour] += 0.15 * (capped - habit * usual) / (usual + 1.0)
+    for window in range(SURGE_WINDOWS):
+        expected = topic.expected[TOTAL, window]
+        if expected < 0.05:
+            continue
+        observed = min(topic.observed[TOTAL, window], 4.0 * expected + 4.0)
+        mean = expected * _fullness(topic, window)
+        weight = 1.0 / (expected + 2.0) ** 2
+        # Only the upper half: holes and holidays say nothing of how high a topic flares.
+        squared = 2.0 * max(observed - mean, 0.0) ** 2 - 0.5 * mean
+        topic.burst_sum[window] = KEPT_AN_HOUR * topic.burst_sum[window] + weight * squared
+        topic.burst_mean[window] *= KEPT_AN_HOUR
+        topic.burst_mean[window] += weight * expected * observed
+        topic.burst_weight[window] *= KEPT_AN_HOUR
+        topic.burst_weight[window] += weight * expected**2
+
+
+@kernel
+def plan_hour(topic: Record, hour: int, now: int) -> None:
+    """Scale the rates that the sources lead one to expect by the topic's own rhythm."""
+    before, after = topic.habit[(hour - 1) % WEEK_HOURS], topic.habit[(hour + 1) % WEEK_HOURS]
+    habit, place = 1.0 + max(before, topic.habit[hour], after), now // HOUR % RECENT_HOURS
+    for volume in range(VOLUMES):
+        topic.rate[volume] *= habit
+        topic.recent_usual[place, volume] = topic.rate[volume]
+    for bucket in range(HOUR):
+        for volume in range(VOLUMES):
+            topic.recent[place * HOUR + bucket, volume] = 0.0
+
+
+@kernel
+def deviance(observed: float, expected: float, burst: float) -> float:
+    """Twice the log likelihood ratio of a negative binomial count: about a squared z.
+
+    >>> round(deviance(30.0, 5.0, 0.1), 1)
+    29.0
+    """
+    shape = 1.0 / burst
+    pooled = (observed + shape) * math.log((observed + shape) / (expected + shape))
+    return 2.0 * (observed * math.log(observed / expected) - pooled)
+
+
+@kernel
+def look(
+    topic: Record,
+    overall: Record,
+    limits: Record,
+    caution: float,
+    young: bool,
+    ongoing: int,
+    found: Record,
+) -> None:
+    """Put the topic's strongest surge in `found`, if it beats the score there.
+
+    While an episode is `ongoing` (its kind), a surge must stand out from the episode so far.
+    """
+    least = 3.0 if young or topic.volume_at - topic.born < WEEK else 2.0
+    for window in range(SURGE_WINDOWS):
+        total, usual = topic.observed[TOTAL, window], topic.expected[TOTAL, window]
+        if total < 3.0 or total < 0.75 * least * usual:
+            continue
+        # Swings that a topic shares with the stream are noise. Where a small topic flares
+        # far more than the stream, its flares are the news itself; a busy one's are noise too.
+        common, own = burstiness(overall, window), burstiness(topic, window)
+        busy = usual / (usual + 150.0)
+        burst = LEAST_BURST + max(common * min(1.0, 1.6 * common / (own + 1e-9)) ** 3, busy * own)
+        heat = min(max((topic.lately + 3.0) / (topic.long_run + 3.0), 0.5), 4.0) ** HEAT_POWER
+        weight = heat * BY_WINDOW[window] * (IF_SCHEDULED if topic.scheduled else 1.0)
+        for volume in range(VOLUMES):
+            observed, expected = topic.observed[volume, window], topic.expected[volume, window]
+            if ongoing:
+                so_far = (topic.since_observed[volume] + 1.0) / (topic.since_expected[volume] + 1.0)
+                # A small topic's first burst would otherwise hide the next day's.
+                expected *= max(so_far * (0.5 + 0.5 * busy if ongoing == SURGE else 1.0), 1.0)
+            expected += SLACK
+            if observed < least * expected:
+                continue
+            # A rare class doubles whenever its share strays.
+            share = topic.expected[volume, window] / usual
+            straying = 0.0 if volume == TOTAL else busy * (STRAY / share) ** 2
+            evidence = deviance(WORTH * observed, WORTH * expected, burst + straying)
+            score = weight * BY_VOLUME[volume] * evidence / (limits.surge[window] + caution)
+            if score > found.score:
+                found.kind, found.measure, found.score = SURGE, volume, score
+                found.sign, found.mood = 1, 0
+                found.start = topic.volume_at - (RECENT_HOURS - 1) * HOUR

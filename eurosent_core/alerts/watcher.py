@@ -1,0 +1,241 @@
+"""From counts to alerts, as a pure fold over five-minute buckets.
+
+The alerts are the same whether it is given one bucket at a time, saved and loaded in between,
+or years at once. It reads no clock and never looks past the bucket that it is judging.
+"""
+
+import math
+import zlib
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from eurosent_core.alerts.budget import limits_for
+from eurosent_core.alerts.explain import Examples, duration, episode_alert, silence_alert
+from eurosent_core.alerts.fold import fold
+from eurosent_core.alerts.memory import Memory
+from eurosent_core.alerts.state import ALL, MAX_EPISODES
+from eurosent_core.alerts.status import TopicStatus, WatchStatus, stories_a_day, topic_status
+from eurosent_core.counting.counts import BUCKET_S, DAY_S, Counts, Ints, bucket_start
+from eurosent_core.records import Alert, Gap, iso_time
+
+__all__ = ["TopicStatus", "WatchStatus", "Watcher"]
+
+NO_MODEL = -1
+LEARNING_S = 14 * DAY_S
+EVICTION_S = 64 * DAY_S  # dormant sources lose their slots at each multiple of this
+
+
+class Watcher:
+    def __init__(self, start: int, alerts_per_year: float) -> None:
+        self._limits = limits_for(alerts_per_year)
+        self._memory = Memory(bucket_start(int(start)))
+
+    @classmethod
+    def load(cls, state: bytes, alerts_per_year: float) -> "Watcher":
+        watcher = cls(0, alerts_per_year)
+        watcher._memory = Memory.load(state)
+        return watcher
+
+    def dump(self) -> bytes:
+        return self._memory.dump()
+
+    @property
+    def position(self) -> int:
+        """Every bucket before this time has been seen."""
+        return self._memory.position
+
+    def advance(
+        self, counts: Counts, until: int, gaps: Sequence[Gap], examples: Examples
+    ) -> list[Alert]:
+        """Fold the buckets from `position` up to `until`.
+
+        An alert is listed when it opens, and again, with the same id, when it gets its `end`:
+        one call may list it twice. Only the first listing has examples, for which
+        `examples(start, end)` is called.
+        """
+        memory, until = self._memory, bucket_start(int(until))
+        alerts: list[Alert] = []
+        while memory.position < until:
+            now = memory.position
+            gaps = [gap for gap in gaps if _last(gap) > now or gap.source in memory.silences]
+            current = [gap for gap in gaps if _covers(gap, now)]
+            edges = [edge for gap in gaps for edge in (bucket_start(gap.start), _last(gap))]
+            edges += [until, bucket_start(now, EVICTION_S) + EVICTION_S]
+            stop = int(min(edge for edge in edges if edge > now))
+            alerts += self._end_outages(gaps)
+            alerts += self._begin_gaps(current)
+            alerts += self._fold(counts, stop, {gap.source for gap in current}, examples)
+            if stop % EVICTION_S == 0:
+                memory.evict_dormant()
+            alerts += self._end_outages(gaps)
+        return alerts
+
+    def abandon(self) -> list[Alert]:
+        """The open alerts, ended, for a watcher that is to be replaced."""
+        memory = self._memory
+        still_open = *memory.alerts.values(), *memory.silences.values()
+        return [replace(alert, end=max(memory.position, alert.time)) for alert in still_open]
+
+    def relearn(self, changed: Callable[[str], bool]) -> None:
+        """These sources' baselines start afresh at their next post, as after a change of model."""
+        memory = self._memory
+        chosen = np.array([changed(name) for name in memory.source_names], dtype=bool)
+        memory.sources["model"][chosen] = NO_MODEL
+        memory.sources["model_seen"][chosen] = 0
+
+    def status(self) -> WatchStatus:
+        memory = self._memory
+        shared, limits = memory.shared[0], self._limits[0]
+        topics = {
+            name: topic_status(memory.topics[slot], shared, limits, single=slot != ALL)
+            for slot, name in enumerate(memory.topic_names)
+            if memory.topics[slot]["usual_share"].any()
+        }
+        until = self._learning_until()
+        learning = until is None or memory.position < until
+        return WatchStatus(memory.position, learning, until if learning else None, topics)
+
+    def _learning_until(self) -> int | None:
+        born = self._memory.sources["born"][self._memory.sources["awake"] > 0]
+        return int(born.min()) * BUCKET_S + LEARNING_S if len(born) else None
+
+    def _fold(self, counts: Counts, stop: int, paused: set[str], examples: Examples) -> list[Alert]:
+        memory = self._memory
+        buckets, series, values = _rows(counts, memory.position, stop)
+        places = self._places(counts, series, paused)
+        memory.sources["paused"] = [name in paused for name in memory.source_names]
+        alerts: list[Alert] = []
+        row = 0
+        while memory.position < stop:
+            silent = memory.sources["silent"].copy()
+            now, row = fold(
+                memory.shared[0],
+                self._limits[0],
+                memory.sources,
+                memory.topics,
+                memory.cells,
+                memory.episodes,
+                places,
+                buckets,
+                series,
+                values,
+                row,
+                memory.position // BUCKET_S,
+                stop // BUCKET_S,
+            )
+            memory.position = now * BUCKET_S
+            for slot in np.flatnonzero(silent != memory.sources["silent"]).tolist():
+                alerts += self._silence_news(slot)
+            alerts += self._episode_news(examples)
+        return alerts
+
+    def _places(self, counts: Counts, series: Ints, paused: set[str]) -> Ints:
+        """Each series' source slot, topic slot and model. Slots go by first appearance."""
+        places = np.full((len(counts.names), 3), -1, dtype=np.int64)
+        first = np.full(len(counts.names), len(series))
+        np.minimum.at(first, series, np.arange(len(series)))
+        for index in series[np.sort(first[first < len(series)])].tolist():
+            source, model, topic = counts.names[index]
+            if source not in paused:
+                places[index] = *self._memory.admit(source, topic), zlib.crc32(model.encode())
+        self._memory.make_room()
+        return places
+
+    def _episode_news(self, examples: Examples) -> list[Alert]:
+        memory, alerts = self._memory, []
+        for slot, kind in enumerate(memory.episodes["kind"][:MAX_EPISODES].tolist()):
+            if not kind and slot in memory.alerts:
+                alerts.append(replace(memory.alerts.pop(slot), end=memory.position))
+            elif kind and slot not in memory.alerts:
+                episode = memory.episodes[slot]
+                alert = episode_alert(
+                    episode,
+                    memory.topics[episode["topic"]],
+                    memory.topic_names[episode["topic"]],
+                    stories_a_day(memory.topics[ALL]),
+                    examples,
+                    learning=memory.position < (self._learning_until() or 0),
+                )
+                alerts.append(alert)
+                # A post's text must not outlive its deletion in the saved state.
+                memory.alerts[slot] = replace(alert, examples=())
+        return alerts
+
+    def _silence_news(self, slot: int) -> list[Alert]:
+        memory = self._memory
+        source, name = memory.sources[slot], memory.source_names[slot]
+        if not source["silent"]:
+            return self._end_silence(name, memory.position - BUCKET_S)
+        start = int(source["quiet_since"]) * BUCKET_S
+        summary = (
+            f"Nothing has come from {name} for {duration(memory.position - start)}, "
+            f"when at least {source['missed']:,.0f} stories would be usual."
+        )
+        memory.silences[name] = silence_alert(name, start, memory.position, summary)
+        return [memory.silences[name]]
+
+    def _end_silence(self, source: str, end: int) -> list[Alert]:
+        alert = self._memory.silences.pop(source, None)
+        return [replace(alert, end=max(end, alert.time))] if alert else []
+
+    def _begin_gaps(self, current: Sequence[Gap]) -> list[Alert]:
+        memory, alerts = self._memory, []
+        for gap in sorted(current, key=lambda gap: (gap.source, gap.start)):
+            if gap.source in memory.source_names:  # from here on, the gap explains the quiet
+                memory.sources["silent"][memory.source_names.index(gap.source)] = False
+            if gap.outage and gap.source not in memory.silences:
+                since = iso_time(gap.start)[:16].replace("T", " ")
+                summary = (
+                    f"The source {gap.source} has not delivered since {since} UTC, "
+                    "and is left out until it is back."
+                )
+                alert = silence_alert(gap.source, gap.start, memory.position + BUCKET_S, summary)
+                memory.silences[gap.source] = alert
+                alerts.append(alert)
+        # A quiet source that is switched off is no longer silent.
+        for source in sorted({gap.source for gap in current} - _out(current, memory.position)):
+            alerts += self._end_silence(source, memory.position)
+        return alerts
+
+    def _end_outages(self, gaps: Sequence[Gap]) -> list[Alert]:
+        """End the silences that neither an outage nor the counts bear out any longer."""
+        memory, alerts = self._memory, []
+        quiet = {memory.source_names[slot] for slot in np.flatnonzero(memory.sources["silent"])}
+        for source in sorted(memory.silences.keys() - quiet - _out(gaps, memory.position)):
+            start, now = memory.silences[source].start, memory.position
+            ends = [gap.end for gap in gaps if gap.source == source and gap.outage and gap.end]
+            alerts += self._end_silence(
+                source, max((e for e in ends if start <= e <= now), default=now)
+            )
+        return alerts
+
+
+def _out(gaps: Sequence[Gap], time: int) -> set[str]:
+    """The sources that have an outage in the bucket that starts at `time`."""
+    return {gap.source for gap in gaps if gap.outage and _covers(gap, time)}
+
+
+def _covers(gap: Gap, time: int) -> bool:
+    return bucket_start(gap.start) <= time < _last(gap)
+
+
+def _last(gap: Gap) -> float:
+    """The end of the last bucket that a gap touches."""
+    return math.inf if gap.end is None else bucket_start(gap.end + BUCKET_S - 1)
+
+
+def _rows(counts: Counts, start: int, stop: int) -> tuple[Ints, Ints, Ints]:
+    """The span's bucket numbers, series and values, in an order that fixes every sum's."""
+    rows = slice(*np.searchsorted(counts.times, (start, stop)))
+    buckets, series, values = (
+        np.require(column[rows], np.int64, ("C", "W"))
+        for column in (counts.times, counts.series, counts.values)
+    )
+    buckets = buckets // BUCKET_S
+    key = buckets * len(counts.names) + series
+    if (key[1:] < key[:-1]).any():
+        order = np.argsort(key, kind="stable")
+        series, values = series[order], values[order]
+    return buckets, series, values

@@ -1,0 +1,1 @@
+"""From scored posts to counts of posts and stories, and which buckets are complete."""

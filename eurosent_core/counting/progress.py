@@ -1,0 +1,249 @@
+"""Decide from the collectors' pulses which buckets are closed, and where the gaps are.
+
+A bucket closes once every live source has passed it on every partition, so a lagging
+partition delays alerts and never fakes one. No clock is read here: time is what the
+collectors say it is, and one tick never counts for more than MAX_TICK_S, so neither a
+restart nor a clock that jumps can make a source look silent.
+"""
+
+from collections.abc import Iterable
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from eurosent_core.counting.counts import DAY_S, bucket_start
+from eurosent_core.records import Gap, Heartbeat, Pulse
+
+PATIENCE_S = 900
+OUTSIDE_DELAY_S = 900
+MAX_TICK_S = 60
+GAPS_KEPT = 1000
+
+
+class SourceProgress(Struct):
+    collector: str
+    heartbeat: Heartbeat
+    covered_to: int | None = None
+    quiet_s: int = 0
+
+    @property
+    def silent(self) -> bool:
+        return self.heartbeat.status != "done" and self.quiet_s >= PATIENCE_S
+
+    @property
+    def starting(self) -> bool:
+        return self.heartbeat.status == "starting"
+
+    @property
+    def resting(self) -> bool:
+        return _rests(self.heartbeat)
+
+    @property
+    def awaited(self) -> bool:
+        return self.heartbeat.status != "done" and not (self.silent or self.resting)
+
+
+class Progress(Struct):
+    """Buckets from `start` to `closed_to` are closed. `tick` is the collectors' latest time.
+
+    They are `provisional` if only the clock has closed them, as no source has delivered yet.
+    An earlier start can then replace them, which is one more of the `fresh_starts`.
+    """
+
+    start: int | None = None
+    closed_to: int | None = None
+    tick: int | None = None
+    history_to: int = 0
+    outside_seen: int | None = None
+    sources: dict[str, SourceProgress] = field(default_factory=dict)
+    gaps: list[Gap] = field(default_factory=list)
+    pulses: dict[str, dict[int, Pulse]] = field(default_factory=dict)
+    provisional: bool = False
+    fresh_starts: int = 0
+
+    @property
+    def now(self) -> int:
+        return self.tick or 0
+
+    def hear(self, pulse: Pulse) -> None:
+        latest = self.pulses.setdefault(pulse.collector, {})
+        latest[pulse.partition] = pulse
+        passed = [latest[number] for number in range(pulse.partitions) if number in latest]
+        if len(passed) < pulse.partitions:
+            return
+        self._pass_time(min(each.at for each in passed))
+        heartbeats = _slowest(passed)
+        for heartbeat in heartbeats.values():
+            self._update(pulse.collector, heartbeat)
+        for name, source in list(self.sources.items()):
+            if source.collector == pulse.collector and name not in heartbeats:
+                self._end_gap(name, self.closed_to or 0)
+                self._begin_absence(name)
+                del self.sources[name]
+        self._close()
+
+    def note_outside_posts(self) -> None:
+        """Posts came from a producer that sends no heartbeats: they close after a delay."""
+        self.outside_seen, self.provisional = self.now, False
+
+    def close_history(self, start: int, end: int, sources: Iterable[str]) -> None:
+        """Close an archive that has been loaded whole. Its alerts are not for sending."""
+        if self.closed_to is not None:
+            self._start_afresh()
+        self.start, self.closed_to, self.history_to = start, end, end
+        self.gaps += [Gap(name, end, None, outage=False) for name in sources]
+
+    def _start_afresh(self) -> None:
+        self.start, self.closed_to, self.gaps, self.provisional = None, None, [], False
+        self.fresh_starts += 1
+        for source in self.sources.values():
+            source.heartbeat = replace(source.heartbeat, complete_to=None)
+            source.covered_to, source.quiet_s = None, 0
+
+    def _pass_time(self, at: int) -> None:
+        if self.tick is not None and self.tick - MAX_TICK_S < at <= self.tick:
+            return  # a second collector, a little behind the first
+        elapsed = 0 if self.tick is None else min(max(at - self.tick, 0), MAX_TICK_S)
+        for source in self.sources.values():
+            source.quiet_s += elapsed
+        if self.outside_seen == 0:
+            self.outside_seen = at
+        self.tick = at
+
+    def _update(self, collector: str, heartbeat: Heartbeat) -> None:
+        name, since, reached = heartbeat.source, heartbeat.since, heartbeat.complete_to
+        source = self.sources.setdefault(
+            name, SourceProgress(collector, Heartbeat(name, "starting"))
+        )
+        moved = reached is not None and reached != source.heartbeat.complete_to
+        if _rests(heartbeat):
+            since = None if source.resting else source.heartbeat.since
+        if self.provisional and reached is not None:
+            self.provisional = False
+            if (since or reached) < (self.closed_to or 0) - PATIENCE_S:
+                self._start_afresh()  # an archive, or the clock was ahead
+        source.collector = collector
+        source.heartbeat = replace(
+            heartbeat, complete_to=source.heartbeat.complete_to if reached is None else reached
+        )
+        if moved and reached is not None:
+            source.quiet_s = 0
+            self._cover(source, reached if since is None else since, reached)
+        if source.resting and (gap := self._open_gap(name)) and gap.outage:
+            self._end_gap(name, max(self.closed_to or 0, gap.start + 1))
+        if heartbeat.status == "done" or source.resting:
+            source.quiet_s = 0
+            self._begin_absence(name)
+        elif self._is_ahead(source):
+            source.quiet_s = 0
+            self._end_gap(name, self.closed_to or 0)
+
+    def _is_ahead(self, source: SourceProgress) -> bool:
+        """It delivers, but the clock was set back, so its place cannot move for a while."""
+        beat = source.heartbeat
+        return beat.status == "live" and (beat.complete_to or 0) > self.now + MAX_TICK_S
+
+    def _cover(self, source: SourceProgress, since: int, reached: int) -> None:
+        name = source.heartbeat.source
+        if source.covered_to is not None and reached <= source.covered_to:
+            return
+        # Buckets that closed without this source stay a gap, even if it fills them in late.
+        resumes = max(since, self.closed_to or 0)
+        if not self._end_gap(name, resumes):
+            known_to = self._accounted_to(name)
+            if known_to is None:
+                self._add_gap(Gap(name, 0, resumes, outage=False))
+            elif since > known_to:
+                self._add_gap(Gap(name, known_to, since, outage=since - known_to >= PATIENCE_S))
+        source.covered_to = reached
+        if self.closed_to is None:
+            self.start = bucket_start(since if self.start is None else min(self.start, since))
+
+    def _accounted_to(self, name: str) -> int | None:
+        """How far the source has covered, or has gaps that ended. No later gap goes over them."""
+        ends = [gap.end for gap in self.gaps if gap.source == name]
+        ends.append(self.sources[name].covered_to)
+        return max((end for end in ends if end is not None), default=None)
+
+    def _open_gap(self, name: str) -> Gap | None:
+        return next((gap for gap in self.gaps if gap.source == name and gap.end is None), None)
+
+    def _begin_absence(self, name: str) -> None:
+        if not self._open_gap(name) and (start := self._accounted_to(name)) is not None:
+            self._add_gap(Gap(name, start, None, outage=False))
+
+    def _outage(self, name: str) -> Gap:
+        """A silent source's open outage. One that has never delivered has one too."""
+        gap = self._open_gap(name)
+        if gap and gap.outage:
+            return gap
+        start = self.now - self.sources[name].quiet_s
+        if self.sources[name].covered_to is None:
+            # The clock may be ahead, and a source that delivers knows the time better.
+            times = [s.covered_to for s in self.sources.values() if s.awaited and s.covered_to]
+            start = min(start, max(times, default=start))
+        if not self._end_gap(name, start):
+            known_to = self._accounted_to(name)
+            if known_to is None:
+                self._add_gap(Gap(name, 0, start, outage=False))
+            else:
+                start = min(start, known_to)
+        self._add_gap(gap := Gap(name, start, None, outage=True))
+        return gap
+
+    def _end_gap(self, name: str, end: int) -> bool:
+        if gap := self._open_gap(name):
+            # A source that filled in its outage before any of it closed has had none.
+            index = self.gaps.index(gap)
+            self.gaps[index : index + 1] = [replace(gap, end=end)] if end > gap.start else []
+        return gap is not None
+
+    def _add_gap(self, gap: Gap) -> None:
+        self.gaps.append(gap)
+        if len(self.gaps) > GAPS_KEPT:
+            self.gaps.remove(next(old for old in self.gaps if old.end is not None or old is gap))
+
+    def _close(self) -> None:
+        limits: list[int | None] = []
+        # With nobody to wait for, time still has to pass for a silence to be noticed.
+        unopposed = []
+        for name, source in self.sources.items():
+            if source.silent and source.covered_to is None and source.starting:
+                continue  # such as a huge archive on its first pass: left out, but not failing
+            if source.silent:  # its own collector may be the one that died
+                unopposed.append(self._outage(name).start + source.quiet_s)
+            elif self._is_ahead(source):
+                limits.append(self.now - OUTSIDE_DELAY_S)
+            elif source.awaited:
+                limits.append(source.covered_to)
+            elif source.resting:
+                unopposed.append(min(self.now, source.heartbeat.since or 0))
+            elif source.covered_to is not None:
+                unopposed.append(source.covered_to)
+        if self.outside_seen and self.now - self.outside_seen < DAY_S:
+            limits.append(self.now - OUTSIDE_DELAY_S)
+        if None in limits:
+            return
+        known = [limit for limit in limits if limit is not None]
+        if known or unopposed:
+            line = bucket_start(min(known) if known else max(unopposed))
+            if self.start is None:
+                self.start, self.provisional = line, not known
+            self.closed_to = max(line, self.closed_to or self.start)
+
+
+def _rests(heartbeat: Heartbeat) -> bool:
+    """It pauses by design, as at a daily cap: its coverage begins again at a time to come."""
+    return heartbeat.status == "waiting" and (heartbeat.since or 0) > (heartbeat.complete_to or 0)
+
+
+def _slowest(pulses: list[Pulse]) -> dict[str, Heartbeat]:
+    """Each source's heartbeat as it stands on the partition that is furthest behind."""
+    by_partition = [{beat.source: beat for beat in pulse.heartbeats} for pulse in pulses]
+    return {
+        name: min(
+            (beats.get(name) or Heartbeat(name, "starting") for beats in by_partition),
+            key=lambda beat: (beat.complete_to or 0, beat.status == "done"),
+        )
+        for name in sorted(set().union(*by_partition))
+    }

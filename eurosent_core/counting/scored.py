@@ -1,0 +1,97 @@
+"""The scoring step: a batch of posts in, one row of numbers a post out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+from eurosent_core.counting.counts import Ints
+from eurosent_core.records import ALL_TOPICS, UNDECIDED, Batch, Deletion, Post, Pulse, Reject
+
+if TYPE_CHECKING:
+    from eurosent_core import Classifier
+
+# Columns of Scored.rows. TIME, STORY and CELL are 0 for a post that is not counted.
+KEY, TIME, STORY, CELL, OUTCOME = range(5)
+ROW_WIDTH = 5
+# An outcome is a label's code, or this. Codes below UNDECIDED are counted.
+IRRELEVANT = UNDECIDED + 1
+
+
+class Cell(NamedTuple):
+    """What decides which series a post is added to."""
+
+    source: str
+    model: str
+    topics: tuple[str, ...]
+
+
+def stable_id(value: object) -> int:
+    """A non-negative 63-bit hash of plain data, the same in every process and release."""
+    return xxh3_64_intdigest(msgspec.msgpack.encode(value)) >> 1
+
+
+def post_keys(posts: Sequence[Post] | Sequence[Deletion]) -> Ints:
+    """What a repeat is known by: source and id alone."""
+    hashes = (xxh3_64_intdigest(f"{post.source}\0{post.id}".encode()) for post in posts)
+    return np.fromiter(hashes, np.uint64, len(posts)).view(np.int64)
+
+
+@dataclass(frozen=True)
+class Scored:
+    """`rows` covers every post read; `posts` and `scores` only the counted ones, in order."""
+
+    rows: Ints
+    posts: Sequence[Post]
+    scores: NDArray[np.float32]
+    cells: dict[int, Cell]
+    rejects: list[Reject] = field(default_factory=list)
+    deletions: list[Deletion] = field(default_factory=list)
+    pulses: list[Pulse] = field(default_factory=list)
+    terms: int = 0
+    unknown_terms: int = 0
+
+
+def score(batch: Batch, classifier: "Classifier") -> Scored:
+    posts = batch.posts
+    result = classifier.classify([post.text for post in posts], [post.lang for post in posts])
+    rows = np.zeros((len(posts), ROW_WIDTH), dtype=np.int64)
+    rows[:, KEY] = post_keys(posts)
+    keeps_label = result.relevant_array | (result.label_codes == UNDECIDED)
+    rows[:, OUTCOME] = np.where(keeps_label, result.label_codes, IRRELEVANT)
+
+    chosen = np.flatnonzero(rows[:, OUTCOME] < UNDECIDED)
+    counted = [posts[index] for index in chosen.tolist()]
+    places = list(
+        zip([post.source for post in counted], result.topic_masks[chosen].tolist(), strict=True)
+    )
+    named = {
+        place: _cell(*place, classifier.model_id, classifier.topic_names) for place in set(places)
+    }
+    rows[chosen, TIME] = [post.time.timestamp() for post in counted]
+    rows[chosen, STORY] = result.stories[chosen]
+    rows[chosen, CELL] = [named[place][0] for place in places]
+    return Scored(
+        rows,
+        counted,
+        result.score_array[chosen].astype(np.float32),
+        dict(named.values()),
+        batch.rejects,
+        batch.deletions,
+        batch.pulses,
+        result.terms,
+        result.unknown_terms,
+    )
+
+
+@lru_cache(maxsize=16_384)
+def _cell(source: str, mask: int, model: str, names: tuple[str, ...]) -> tuple[int, Cell]:
+    # Pages, exports and mutes ask for a topic in lower case, however its owner typed it.
+    topics = dict.fromkeys(name.lower() for bit, name in enumerate(names) if mask >> bit & 1)
+    cell = Cell(source, model, tuple(name for name in topics if name != ALL_TOPICS))
+    return stable_id(cell), cell

@@ -1,0 +1,1 @@
+"""How code is compiled with numba, and the array types that it takes."""

@@ -1,1 +1,0 @@
-"""From scored posts to counts, and from counts to alerts."""

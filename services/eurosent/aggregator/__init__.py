@@ -1,1 +1,0 @@
-"""Committing, watching, metrics and notifications."""

@@ -1,0 +1,1 @@
+"""The three services that run the pipeline over Kafka and Redis."""

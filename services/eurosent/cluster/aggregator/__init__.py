@@ -1,0 +1,1 @@
+"""The aggregator: from the scored topic to the store."""

@@ -1,0 +1,1 @@
+"""The collector: from the sources to the posts topic."""

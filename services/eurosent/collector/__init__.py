@@ -1,1 +1,0 @@
-"""The sources of posts, and the loop that runs them."""

@@ -1,0 +1,102 @@
+"""Send what is in the outbox: claim, send, settle.
+
+Dying between the last two sends the message again once the claim has run out, so delivery is
+at least once. The claim also keeps a second aggregator from sending the same message.
+"""
+
+import asyncio
+from collections.abc import Collection
+from contextlib import suppress
+
+import aiohttp
+import structlog
+
+from eurosent.delivery.channels import TIMEOUT_S, Channel, Failure, channels_from, send
+from eurosent.delivery.ping import keep_pinging
+from eurosent.runtime.clock import Clock, pause
+from eurosent.runtime.outgoing import doubling, open_session
+from eurosent.settings import Settings
+from eurosent.store import Store, StoreError
+from eurosent.store.outbox import Delivery
+
+# One message a channel at each look, which is also the rate that Slack allows.
+LOOK_S = 1.0
+GRACE_S = 3.0
+FIRST_RETRY_S = 5
+LONGEST_RETRY_S = 300
+# About three days: a receiver that breaks on a Friday night still gets everything on Monday.
+MOST_TRIES = 870
+REFUSED_TRIES = 3
+
+log = structlog.get_logger()
+
+
+async def deliver_alerts(
+    store: Store, settings: Settings, clock: Clock, stop: asyncio.Event
+) -> None:
+    """Run until `stop` is set. It outlasts an outage of the store or of any receiver."""
+    channels = channels_from(settings)
+    log.info(f"alerts go to: {', '.join(['the dashboard', *channels])}")
+    sending: set[asyncio.Task[None]] = set()
+    async with open_session(TIMEOUT_S) as session, asyncio.TaskGroup() as tasks:
+        pinging = settings.ping_url and tasks.create_task(
+            keep_pinging(
+                session, settings.ping_url.get_secret_value(), settings.ping_seconds, store, clock
+            )
+        )
+        while not stop.is_set():
+            # The runner reports a store that is down; the messages wait in it.
+            with suppress(StoreError):
+                for delivery in await asyncio.to_thread(_claim, store, channels, clock.now()):
+                    channel = channels[delivery.channel]
+                    task = tasks.create_task(_deliver(session, channel, delivery, store, clock))
+                    sending.add(task)
+                    task.add_done_callback(sending.discard)
+            await pause(stop, LOOK_S)
+        if pinging:
+            pinging.cancel()
+        if sending:
+            await asyncio.wait(sending, timeout=GRACE_S)
+        for task in sending:
+            task.cancel()
+
+
+def _claim(store: Store, channels: Collection[str], now: float) -> list[Delivery]:
+    """Claiming is a write, so look first: a receiver may be down for days."""
+    outbox = store.outbox()
+    due = {
+        name
+        for name in channels
+        if name not in outbox.channels or outbox.channels[name].is_due(now)
+    }
+    if any(
+        not message.admitted or due - message.settled or message.settled.issuperset(channels)
+        for message in outbox.messages
+    ):
+        return store.claim(list(channels), now)
+    return []
+
+
+async def _deliver(
+    session: aiohttp.ClientSession, channel: Channel, delivery: Delivery, store: Store, clock: Clock
+) -> None:
+    about = log.bind(channel=channel.name, alert=delivery.alert.id, part=delivery.event)
+    try:
+        failure = await send(session, channel, delivery.alert, delivery.event)
+    except Exception as error:
+        # One bad message must not stop all alerts. The error's text may quote the address.
+        failure = Failure(type(error).__name__, refused=True)
+    retry_at = None
+    if failure is None:
+        about.info("alert sent")
+    elif delivery.tries >= (REFUSED_TRIES if failure.refused else MOST_TRIES):
+        about.error("alert not delivered; giving up", cause=failure.cause, tries=delivery.tries)
+    else:
+        wait_s = doubling(FIRST_RETRY_S, LONGEST_RETRY_S, delivery.tries)
+        wait_s = max(wait_s, failure.retry_after_s)
+        retry_at = clock.now() + wait_s
+        about.warning("alert not delivered", cause=failure.cause, retry_in_s=wait_s)
+    try:
+        await asyncio.to_thread(store.settle, delivery, retry_at)
+    except StoreError as error:
+        about.warning("the outbox cannot be updated, so this may be sent again", cause=str(error))

@@ -1,0 +1,1 @@
+"""What a backtest compares with: market series and lists of events."""

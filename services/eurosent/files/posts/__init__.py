@@ -1,0 +1,1 @@
+"""Archives, labelled sets and texts to classify."""

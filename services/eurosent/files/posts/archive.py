@@ -1,0 +1,149 @@
+"""Read archives of posts, in any format, as batches.
+
+Every record becomes a post or a reject. Order and repeats are the store's business.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from msgspec import structs
+
+from eurosent.files import limits
+from eurosent.files.layouts.known import OWN, by_role
+from eurosent.files.layouts.rows import Chunk, as_batch
+from eurosent.files.limits import UnreadableError
+from eurosent.files.options import ReadOptions
+from eurosent.files.posts.numberings import Numberings
+from eurosent.files.tables.plan import Plan, plan_for
+from eurosent.files.tables.recognise import OnNote, existing, from_tables
+from eurosent.files.tables.table import Table
+from eurosent.files.unpacking.members import STANDARD_INPUT, Disk, files_under
+from eurosent.files.values.times import day_order_votes
+from eurosent_core.errors import InputError
+from eurosent_core.records import Batch, Reject
+
+SOURCE = "archive"
+_HINT = "If the wrong column was read, name the right one (see --help)."
+_BATCH_ROWS = 25_000
+_BATCH_BYTES = 16 * limits.MIB
+
+
+def archive_size(paths: Sequence[Path | str]) -> int:
+    """Bytes on disk: what the calls of `on_bytes` add up to."""
+    files = (file for path in paths for file in files_under(Path(path)))
+    return sum(file.stat().st_size for file in files if str(file) != STANDARD_INPUT)
+
+
+def read_archive(
+    paths: Sequence[Path | str],
+    options: ReadOptions,
+    *,
+    on_bytes: Callable[[int], object] | None = None,
+    on_note: OnNote = None,
+) -> Iterator[Batch]:
+    """Files, folders or "-". `on_bytes` gets the bytes read since its last call."""
+    numberings = Numberings()
+    return _gathered(
+        batch
+        for path in existing(paths)
+        for batch in _read(path, options, numberings, on_bytes, on_note)
+    )
+
+
+def _gathered(pieces: Iterator[Batch]) -> Iterator[Batch]:
+    batch, size = Batch(), 0
+    for piece in pieces:
+        batch.extend(piece)
+        size += sum(map(len, [post.text for post in piece.posts]))
+        size += sum(len(reject.raw) for reject in piece.rejects)
+        rows = len(batch.posts) + len(batch.rejects) + len(batch.deletions)
+        if rows >= _BATCH_ROWS or size >= _BATCH_BYTES:
+            yield batch
+            batch, size = Batch(), 0
+    if batch.posts or batch.rejects or batch.deletions:
+        yield batch
+
+
+def _read(
+    path: Path,
+    options: ReadOptions,
+    numberings: Numberings,
+    on_bytes: Callable[[int], object] | None,
+    on_note: OnNote,
+) -> Iterator[Batch]:
+    reported = 0
+    notes: set[str] = set()
+
+    def report(position: int) -> None:
+        nonlocal reported
+        if on_bytes and position > reported:
+            on_bytes(position - reported)
+            reported = position
+
+    def finish(disk: Disk) -> None:
+        nonlocal reported
+        report(disk.size)
+        reported = 0
+
+    def read(table: Table, disk: Disk) -> Iterator[Batch]:
+        plan = plan_for(table, options)
+        prefix = None
+        for batch in batches_of(plan):
+            if batch.posts and prefix is None:
+                prefix = numberings.prefix_for(batch.posts)
+                note = plan.note("text", "time", "id", "source")
+                note += " Its ids number its own rows, not the other files'." * bool(prefix)
+                # A folder of a thousand daily files gets one line, not a thousand.
+                if on_note and (gist := note.removeprefix(table.name)) not in notes:
+                    notes.add(gist)
+                    on_note(note)
+            if prefix:
+                batch.posts[:] = [structs.replace(p, id=prefix + p.id) for p in batch.posts]
+            report(disk.file.tell())
+            yield batch
+
+    posts = 0
+    first_reject = None
+    for batch in from_tables(path, options, read, on_note, finish):
+        posts += len(batch.posts)
+        first_reject = first_reject or next(iter(batch.rejects), None)
+        yield batch
+    if not posts:
+        raise nothing_usable(str(path), first_reject, options)
+
+
+def batches_of(plan: Plan) -> Iterator[Batch]:
+    plan.require("text")
+    plan.require("time")
+    pieces: Iterator[Batch | Chunk] = plan.chunks()
+    is_own = plan.roles == OWN.roles and not plan.where
+    if plan.table.shortcut and is_own and not any(day_order_votes(plan.table.sample["time"])):
+        pieces = (
+            piece if isinstance(piece, Batch) else by_role(piece, plan.roles, OWN)
+            for piece in plan.table.shortcut(SOURCE)
+        )
+    posts = rejects = 0
+    for piece in pieces:
+        batch = piece if isinstance(piece, Batch) else as_batch(piece, plan.clock, SOURCE)
+        posts, rejects = posts + len(batch.posts), rejects + len(batch.rejects)
+        check_rejects(plan.table.name, posts, rejects, batch.rejects)
+        yield batch
+
+
+def check_rejects(name: str, posts: int, rejects: int, latest: list[Reject]) -> None:
+    if rejects > max(limits.REJECT_ALLOWANCE, limits.MAX_REJECTS_PER_POST * posts):
+        raise InputError(
+            f"{name}: stopped after {rejects:,} rejects and {posts:,} posts; the last, at "
+            f"{latest[-1].where}, has this fault: {latest[-1].reason}. {_HINT}"
+        )
+
+
+def nothing_usable(name: str, first: Reject | None, options: ReadOptions) -> UnreadableError:
+    if first:
+        return UnreadableError(
+            f"{name}: has no usable row; the first, at {first.where}, has this fault: "
+            f"{first.reason}. {_HINT}"
+        )
+    if options.where:
+        return UnreadableError(f"{name}: no row passes --where. Check the value.")
+    return UnreadableError(f"{name}: holds no posts.")

@@ -1,0 +1,159 @@
+"""JSON Lines. A block is decoded in one call where it can be; a bad line costs only itself."""
+
+import codecs
+import re
+from collections.abc import Callable, Collection, Sequence
+from datetime import UTC, datetime
+from functools import cache
+from itertools import compress
+from typing import Any, TypedDict
+
+import msgspec
+
+from eurosent.files.layouts.known import OWN, OWN_FIELDS, Layout, record_chunk
+from eurosent.files.layouts.rows import Chunk, Detail, Text, as_batch, ids_are_sound
+from eurosent.files.limits import MAX_LINE_VALUES
+from eurosent.files.unpacking.blocks import Broken
+from eurosent.files.values.times import EARLIEST, TOO_LATE, TimeReader
+from eurosent_core.records import Batch, Post
+
+JSON_ERRORS = (ValueError, RecursionError)  # msgspec's errors and bad UTF-8 are ValueErrors
+
+_ESCAPES = re.compile(rb"(\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\\\)|\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
+_NAN = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
+_CROWDED = f"the line holds over {MAX_LINE_VALUES:,} values; put each post on a line of its own"
+
+
+class _Written(msgspec.Struct, gc=False):
+    """A post that needs no second look, as far as types can tell."""
+
+    id: Detail
+    time: datetime
+    text: Text
+    source: Detail | None = None
+    author: Detail | None = None
+    url: Detail | None = None
+    lang: Detail | None = None
+
+
+_WRITTEN = msgspec.json.Decoder(_Written)
+
+
+def parse_post_lines(data: bytes, source: str, where: str) -> Batch:
+    """Lines of our own layout; `source` is for posts that name none. Never raises."""
+    if (posts := flawless_posts(data, source)) is not None:
+        return Batch(posts)
+    lines = data.splitlines()
+
+    def place(line: int) -> str:
+        return f"{where}:{line + 1}" if len(lines) > 1 else where
+
+    return as_batch(json_chunk(lines, place, OWN, OWN_FIELDS), TimeReader(UTC), source)
+
+
+def flawless_posts(data: bytes, source: str, count: int | None = None) -> list[Post] | None:
+    """The hot path: `count` posts, or one for each line. None if any needs a second look."""
+    try:
+        found = _WRITTEN.decode_lines(data)
+    except JSON_ERRORS:
+        return None
+    times = [each.time for each in found]
+    if not (
+        len(found) == (count or data.count(b"\n", 0, -1) + 1)
+        and {time.tzinfo for time in times} == {UTC}
+        and EARLIEST <= min(times) <= max(times) < TOO_LATE
+        and not any([each.text.isspace() for each in found])  # noqa: C419 - a list is faster
+        and ids_are_sound([each.id for each in found])
+        and ids_are_sound([name for name in {each.source for each in found} if name])
+    ):
+        return None
+    return [Post(p.id, p.time, p.text, p.source or source, p.author, p.url, p.lang) for p in found]
+
+
+def values_in(data: bytes) -> int:
+    """At least the number of values, each of which takes far more memory once it is decoded."""
+    return sum(map(data.count, b",[{"))
+
+
+def is_crowded(line: Any) -> bool:
+    return len(line) > MAX_LINE_VALUES and values_in(bytes(line)) > MAX_LINE_VALUES
+
+
+def json_chunk(
+    lines: Sequence[Any], place: Callable[[int], str], layout: Layout, paths: Collection[str]
+) -> Chunk:
+    """`lines` are bytes or `msgspec.Raw`, each of them one JSON value."""
+    decode = _decoder(layout.wrapping, tuple(paths))
+    broken = []
+    numbers: Sequence[int] = range(len(lines))
+    try:
+        if max(map(len, lines), default=0) > MAX_LINE_VALUES:
+            raise ValueError
+        records = list(map(decode, lines))
+    except JSON_ERRORS:
+        records, numbers = [], []
+        for number, line in compress(enumerate(lines), map(len, lines)):
+            if is_crowded(line):
+                broken.append(Broken(place(number), _CROWDED, bytes(line)))
+                continue
+            try:
+                try:
+                    records.append(decode(line))
+                except JSON_ERRORS:
+                    if bytes(line).isspace():
+                        continue
+                    records.append(lenient(bytes(line)))
+                numbers.append(number)
+            except JSON_ERRORS as error:
+                broken.append(Broken(place(number), json_fault(error), bytes(line)))
+
+    def origin(row: int) -> tuple[str, bytes]:
+        return place(numbers[row]), bytes(lines[numbers[row]])
+
+    chunk = record_chunk(records, origin, layout, paths)
+    chunk.broken += broken
+    return chunk
+
+
+def lenient(data: bytes) -> Any:
+    """Any JSON value, also behind a byte order mark, or with the NaN that Python writes."""
+    data = data.removeprefix(codecs.BOM_UTF8)
+    return msgspec.json.decode(without_nan(data))
+
+
+def without_nan(data: bytes) -> bytes:
+    return _NAN.sub(lambda found: found[1] or b"null", data) if b"NaN" in data else data
+
+
+def whole_characters(data: bytes) -> bytes:
+    """A text that was cut to length may end in half of an emoji, which must not cost a document."""
+    return _ESCAPES.sub(lambda escape: escape[1] or rb"\ufffd", data)
+
+
+def json_fault(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return "the JSON is nested too deeply"
+    if "utf-8" in str(error).lower():
+        return "not UTF-8, which JSON must be"
+    return f"broken JSON ({str(error).removeprefix('JSON is malformed: ')})"
+
+
+@cache
+def _decoder(wrapping: str, paths: tuple[str, ...]) -> Callable[[Any], Any]:
+    """Decodes only the keys that are wanted, which in X's records is a twentieth of them."""
+    tree: dict[str, Any] = {}
+    for pattern in wrapping.split() or ["*"]:
+        for path in [pattern.replace("*", each) for each in paths] if "*" in pattern else [pattern]:
+            branch = tree
+            for key in path.removesuffix(".0").split("."):
+                branch = branch.setdefault(key, {})
+            tree.setdefault(path, {})  # a key may itself hold dots
+    return msgspec.json.Decoder(_shape(tree)).decode
+
+
+def _shape(tree: dict[str, Any]) -> Any:
+    if not tree:
+        return Any
+    fields = {key: _shape(branch) for key, branch in tree.items()}
+    record: Any = TypedDict("record", fields, total=False)  # type: ignore[misc]
+    return record | list[record] | None

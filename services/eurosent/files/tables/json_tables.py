@@ -1,0 +1,230 @@
+"""JSON Lines, and JSON documents that hold a list or a table."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from eurosent.files.layouts.known import ALIASES, LAYOUTS, OWN, OWN_FIELDS, Layout
+from eurosent.files.layouts.rows import Chunk, Column
+from eurosent.files.limits import MAX_COLUMNS, MAX_DOCUMENT_VALUES, UnreadableError
+from eurosent.files.tables.headers import SAMPLE_ROWS
+from eurosent.files.tables.json_lines import (
+    JSON_ERRORS,
+    flawless_posts,
+    is_crowded,
+    json_chunk,
+    json_fault,
+    lenient,
+    values_in,
+    whole_characters,
+    without_nan,
+)
+from eurosent.files.tables.table import Table, sampled
+from eurosent.files.unpacking.blocks import Broken, line_blocks, plain, plain_head
+from eurosent.files.unpacking.members import Member
+from eurosent.files.values.labels import plain_name
+from eurosent_core.errors import InputError
+from eurosent_core.records import Batch
+
+_DOCUMENT = re.compile(rb'\s*(?:\{\s*["}]|\[\s*[\[{\]]|\[\s*"(?:[^"\\]|\\.)*"\s*[,\]])')
+_PREFACE = re.compile(rb"(?:\s*+(?:```|//|/\*|#).*+)++")
+# An X account archive keeps likes and private messages in files of the same form.
+_X_ARCHIVE = re.compile(rb"\s*window\.YTD\.(\w+)\.part\d+\s*=")
+_X_ARCHIVE_POSTS = (b"tweet", b"tweets", b"community_tweet")
+_ITEMS_PER_CHUNK = 2000
+_BYTES_PER_VALUE = 64  # about what a decoded one takes
+_DEEPEST_PATH = 4
+_LONGEST_PATH = 1000
+_ENOUGH_VALUES = 20
+_TEXT_NAMES = ALIASES["text"].split()
+
+
+def json_table(member: Member) -> Table | None:
+    """None if the file is not JSON."""
+    head = plain_head(member)
+    if part := _X_ARCHIVE.match(head):
+        if part[1] not in _X_ARCHIVE_POSTS:
+            raise UnreadableError(f"{member.name}: holds no posts; those are in tweets.js.")
+        return _document(member, plain(member.whole())[part.end() :])
+    is_json = bool(_DOCUMENT.match(head))
+    has_preface = bool((preface := _PREFACE.match(head)) and _DOCUMENT.match(head, preface.end()))
+    if not (is_json or has_preface or b'\n{"' in head):
+        return None
+    if is_json and head.count(b"\n") < 2:
+        # One long line: the first of many pages, or a whole document?
+        blocks = line_blocks(member)
+        first = [next(blocks, b""), next(blocks, b"")]
+        head = (
+            b"" if isinstance(first[0], Broken) else b"".join(b for b in first if type(b) is bytes)
+        )
+    lines = [line for line in head.splitlines()[: 2 * SAMPLE_ROWS] if line.strip()]
+    is_lone_list = len(lines) == 1 and lines[0].lstrip()[:1] == b"["
+    records = [] if is_lone_list else [_record(line) for line in lines[:SAMPLE_ROWS]]
+    found = [record for record in records if record]
+    opens_a_document = is_json and not (records and records[0]) and _is_opening(lines)
+    if found and not opens_a_document and (is_json or len(found) >= len(records) / 2):
+        sample = _sample(found)
+        if len(lines) > 1 or _is_posts(found[0], sample):
+            chunks = partial(_line_chunks, member)
+            return Table(member.name, "JSON Lines", sample, chunks, True, partial(_quick, member))
+    if has_preface:  # or each of its lines would pass for a post
+        raise UnreadableError(
+            f"{member.name}: has a comment or a code fence above its JSON. Delete those lines."
+        )
+    return _document(member, plain(member.whole())) if is_json else None
+
+
+def _is_opening(lines: list[bytes]) -> bool:
+    return not lines or lines[0].lstrip()[:1] == b"[" or lines[0].rstrip()[-1:] in (b"{", b"[")
+
+
+def _record(line: bytes) -> Any:
+    try:
+        value = None if is_crowded(line) else lenient(line)
+    except JSON_ERRORS:
+        return None
+    first = value[0] if type(value) is list and value else value
+    return value if type(first) is dict else None
+
+
+def _is_posts(record: Any, names: Collection[str]) -> bool:
+    """Whether a lone object is itself a post or a page, not a wrapper round a table."""
+    return type(record) is dict and (
+        any(layout.fits(names) for layout in LAYOUTS.values())
+        or any(plain_name(key) in _TEXT_NAMES and type(record[key]) is str for key in record)
+    )
+
+
+def _sample(records: Iterable[Any]) -> dict[str, Column]:
+    sample: dict[str, list[Any]] = {}
+
+    def add(path: str, value: Any, depth: int) -> None:
+        if path:
+            if len(sample) >= MAX_COLUMNS or len(path) > _LONGEST_PATH:
+                return
+            values = sample.setdefault(path, [])
+            if type(value) not in (dict, list):
+                if len(values) < _ENOUGH_VALUES:
+                    values.append(sampled(value))
+                return
+        for each in value[:_ENOUGH_VALUES] if type(value) is list else [value]:
+            if type(each) is dict and depth < _DEEPEST_PATH:
+                for key, inner in each.items():
+                    add(f"{path}.{key}" if path else key, inner, depth + 1)
+
+    for record in records:
+        add("", record, 0)
+    return dict(sample)
+
+
+def _line_chunks(
+    member: Member, layout: Layout, paths: Collection[str], source: str | None = None
+) -> Iterator[Any]:
+    passed = 0
+    for block in line_blocks(member):
+        if isinstance(block, Broken):
+            passed += 1
+            yield Chunk(broken=[block._replace(where=f"{member.name}:{passed}")])
+        elif block.isspace():
+            passed += block.count(b"\n") or block.count(b"\r")
+        elif source and (posts := flawless_posts(block, source)):
+            passed += len(posts)
+            yield Batch(posts)
+        else:
+            lines = block.splitlines()
+            yield json_chunk(lines, partial(_place, f"{member.name}:", passed + 1), layout, paths)
+            passed += len(lines)
+
+
+def _quick(member: Member, source: str) -> Iterator[Batch | Chunk]:
+    return _line_chunks(member, OWN, OWN_FIELDS, source)
+
+
+def _place(file: str, first: int, number: int) -> str:
+    return f"{file}{first + number}"
+
+
+def _document(member: Member, content: bytes) -> Table:
+    content = content.rstrip(b"; \r\n")
+    # Two bytes make a value, so a small document needs no counting.
+    if member.depth or len(content) > MAX_DOCUMENT_VALUES:
+        if (values := values_in(content)) > MAX_DOCUMENT_VALUES:
+            raise InputError(
+                f"{member.name}: is read whole, and may hold {MAX_DOCUMENT_VALUES:,} values at "
+                "most. Split it, or save it as JSON Lines or CSV, which have no limit."
+            )
+        member.disk.check(values * _BYTES_PER_VALUE)
+    try:
+        try:
+            items = _items(member, content)
+        except ValueError:
+            content = without_nan(whole_characters(content))
+            items = _items(member, content)
+    except JSON_ERRORS as error:
+        raise UnreadableError(f"{member.name}: {json_fault(error)}. Export it again.") from None
+
+    def chunks(layout: Layout, paths: Collection[str], source: str = "") -> Iterator[Any]:
+        for start in range(0, len(items), _ITEMS_PER_CHUNK):
+            part = items[start : start + _ITEMS_PER_CHUNK]
+            if source and (posts := flawless_posts(b"\n".join(part), source, len(part))):
+                yield Batch(posts)
+            else:
+                place = partial(_place, f"{member.name} item ", start + 1)
+                yield json_chunk(part, place, layout, paths)
+
+    sample = _sample(_record(bytes(item)) for item in items[:SAMPLE_ROWS])
+    return Table(member.name, "JSON", sample, chunks, True, partial(chunks, OWN, OWN_FIELDS))
+
+
+def _items(member: Member, content: bytes) -> Sequence[Any]:
+    """A document's records, still encoded."""
+    if content[:1000].lstrip()[:1] == b"[":
+        with suppress(msgspec.DecodeError):
+            items = msgspec.json.decode(content, type=list[msgspec.Raw])
+            if items and all(memoryview(item)[0] == ord('"') for item in items):
+                return [b'{"text":%s}' % bytes(item) for item in items]
+            return items
+    values = msgspec.json.Decoder(msgspec.Raw).decode_lines(content)
+    if len(values) != 1:
+        return values  # indented objects one after another, as jq prints them
+    document = msgspec.json.decode(content)
+    if type(document) is not dict:
+        return values
+    if not is_crowded(content) and _is_posts(document, _sample([document])):
+        return values
+    # Column names are written once and repeated in every record, which is unpacking too.
+    records, size = [], 0
+    for record in _records_in(document):
+        records.append(encoded := msgspec.json.encode(record))
+        member.disk.check(size := size + len(encoded))
+    return records
+
+
+def _records_in(document: dict[str, Any]) -> Iterable[Any]:
+    """The shapes that pandas and R write, and a list under a key such as "articles"."""
+    parts = list(document.values())
+    if type(document.get("columns")) is list and type(document.get("data")) is list:
+        names = list(map(str, document["columns"]))
+        rows = (row if type(row) is list else [] for row in document["data"])
+        return (dict(zip(names, row, strict=False)) for row in rows)
+    lists = [part for part in parts if type(part) is list and part and type(part[0]) is dict]
+    if lists:
+        return max(lists, key=len)
+    if all(type(part) is list for part in parts) and len(set(map(len, parts))) == 1:
+        return (dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True))
+    if parts and all(type(part) is dict for part in parts):
+
+        def index(key: str) -> dict[str, str]:
+            return {"date": key} if len(key) > 7 else {}  # not a row number
+
+        if all(key[:1].isdigit() for key in document):
+            return ({**index(key), **part} for key, part in document.items())
+        return (
+            {**index(key), **{name: part.get(key) for name, part in document.items()}}
+            for key in parts[0]
+        )
+    return [document]

@@ -1,0 +1,1 @@
+"""From a path to plain bytes, whatever they are packed in."""

@@ -1,0 +1,1 @@
+"""The state of the sources and the store, for /metrics and the dashboard."""

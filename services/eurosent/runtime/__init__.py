@@ -1,0 +1,1 @@
+"""What every long-running command needs: a clock, logs, HTTP and a clean stop."""

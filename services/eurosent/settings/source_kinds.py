@@ -1,0 +1,31 @@
+"""The one list of sources, from which settings, flags and the collector all read."""
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from eurosent.settings import Settings
+
+
+class SourceKind(NamedTuple):
+    # What to call with the settings and the clock. A name, so that its libraries load only if on.
+    build: str
+    # The setting that switches it on by having a value. Without one, only `sources` does.
+    needs: str | None = None
+    # What decides which posts it brings. When that changes, its baseline starts afresh.
+    selects: "Callable[[Settings], Iterable[str]]" = lambda _: ()
+
+
+SOURCE_KINDS = {
+    "bluesky": SourceKind(
+        "eurosent.sources.jetstream:from_settings", "jetstream_urls", lambda s: s.keywords or ()
+    ),
+    "feeds": SourceKind("eurosent.sources.feeds:from_settings", "feeds", lambda s: s.feeds),
+    "x": SourceKind("eurosent.sources.x:XSource", "x_bearer_token", lambda s: s.x_rules),
+    "mastodon": SourceKind(
+        "eurosent.sources.mastodon:Mastodon",
+        "mastodon_url",
+        lambda s: [s.mastodon_url or "", *s.mastodon_tags],
+    ),
+    "files": SourceKind("eurosent.sources.files:from_settings", "files"),
+}

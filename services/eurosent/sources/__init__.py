@@ -1,0 +1,1 @@
+"""The live sources, and the loop that merges them into batches."""

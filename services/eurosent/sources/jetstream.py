@@ -1,0 +1,167 @@
+"""Bluesky, through Jetstream: a WebSocket that carries every post and can replay 36 hours.
+
+The place in the stream is a time, which every host understands. It follows the events, never
+our clock, so a host that goes quiet cannot pass for a quiet period.
+"""
+
+import asyncio
+import itertools
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing, asynccontextmanager, suppress
+from time import monotonic
+
+import aiohttp
+from yarl import URL
+
+from eurosent.runtime.clock import Clock
+from eurosent.runtime.outgoing import (
+    FAILURES,
+    BadAnswerError,
+    cause_of,
+    doubling,
+    host_of,
+    open_session,
+)
+from eurosent.settings import Settings
+from eurosent.sources.firehose import Firehose
+from eurosent.sources.keywords import Keywords, default_keywords
+from eurosent.sources.source import OFFLINE_HINT, Check, Cursor, Page, read_cursor
+
+LATENESS_S = 30
+# Hosts stamp an event a little differently, and a replay ends in some disorder.
+REWIND_S = 30
+IDLE_S = 30.0
+CONNECT_S = 10.0
+SLICE_S = 0.05
+SLICE_FRAMES = 2000
+WINDOW_S = 1.0
+MAX_EVENT_BYTES = 1_000_000
+POSTS = "app.bsky.feed.post"
+
+
+class Jetstream:
+    name = "bluesky"
+
+    def __init__(
+        self, urls: Sequence[str], keywords: Keywords, clock: Clock, idle_s: float = IDLE_S
+    ) -> None:
+        self._urls = urls
+        self._firehose = Firehose(self.name, keywords)
+        self._clock = clock
+        self._idle_s = idle_s
+
+    async def pages(self, cursor: bytes | None) -> AsyncGenerator[Page, None]:
+        place = read_cursor(cursor, Cursor)
+        yield place.page(self.name, "starting")
+        failures = 0
+        for url in itertools.cycle(self._urls):
+            reached = place.complete_to
+            try:
+                async with aclosing(self._follow(url, place)) as pages:
+                    async for page in pages:
+                        yield page
+            except FAILURES as error:
+                cause = cause_of(error)
+            # A host that only repeats itself and hangs up has not worked.
+            failures = 0 if place.complete_to != reached else failures + 1
+            rounds, tried = divmod(failures, len(self._urls))
+            if not failures:
+                yield place.page(self.name, "waiting", f"{host_of(url)}: {cause}. Reconnecting.")
+            elif not tried:
+                detail = f"No Jetstream host is delivering ({cause}). {OFFLINE_HINT}"
+                yield place.page(self.name, "down", detail)
+            await self._clock.sleep(doubling(1, 60, rounds) if rounds and not tried else 0.25)
+
+    async def check(self) -> list[Check]:
+        async def try_host(url: str) -> tuple[bool, str]:
+            try:
+                async with _connect(url, None) as socket, asyncio.timeout(CONNECT_S):
+                    while not await _read_slice(socket):
+                        pass
+            except FAILURES as error:
+                return False, f"{host_of(url)}: {cause_of(error)}"
+            return True, f"{host_of(url)} sends events"
+
+        hosts = await asyncio.gather(*map(try_host, self._urls))
+        sentence = "; ".join(words for _, words in hosts) + "."
+        return [Check(self.name, any(ok for ok, _ in hosts), sentence)]
+
+    async def _follow(self, url: str, place: Cursor) -> AsyncGenerator[Page, None]:
+        """Read one connection until it fails."""
+        resume_at = None if place.complete_to is None else place.complete_to - REWIND_S
+        window: list[float] = []
+        window_ends = idle_s = 0.0
+        joined = False
+        async with _connect(url, resume_at) as socket:
+            while idle_s < self._idle_s:
+                started = monotonic()
+                frames = await _read_slice(socket)
+                batch, times = self._firehose.sift(frames, host_of(url))
+                # Only time spent listening is silence; time spent held back by the queue is not.
+                idle_s = 0 if times else idle_s + monotonic() - started
+                if times:
+                    window_ends = window_ends if window else started + WINDOW_S
+                    window.append(min(times))
+                # Trust only the oldest event of a while: a replay's end mixes in live ones.
+                moved = bool(window) and (monotonic() >= window_ends or socket.closed)
+                if moved:
+                    self._move(place, min(window), joined)
+                    window, joined = [], True
+                if moved or batch.posts or batch.rejects or batch.deletions:
+                    yield place.page(self.name, "live", batch=batch)
+        raise BadAnswerError(f"connected, but no event for {self._idle_s:g} s")
+
+    def _move(self, place: Cursor, oldest: float, joined: bool) -> None:
+        reached = min(oldest, self._clock.now())
+        # A host moves a cursor that is too old up without notice.
+        if place.complete_to is None or (
+            not joined and reached > place.complete_to + LATENESS_S + REWIND_S
+        ):
+            place.cover_from(reached)
+        place.advance(reached - LATENESS_S)
+
+
+@asynccontextmanager
+async def _connect(
+    url: str, resume_at: int | None
+) -> AsyncGenerator["aiohttp.ClientWebSocketResponse[bool]", None]:
+    address = URL(url)
+    if address.path == "/":
+        address = address.with_path("/subscribe", keep_query=True)
+    query: dict[str, str | int] = {
+        "collections" if "/xrpc/" in address.path else "wantedCollections": POSTS,
+        # An event too large for us would break the socket again on every replay.
+        "maxMessageSizeBytes": MAX_EVENT_BYTES,
+    }
+    if resume_at is not None:
+        query["cursor"] = resume_at * 1_000_000
+    async with (
+        open_session(CONNECT_S) as session,
+        session.ws_connect(
+            address.update_query(query),
+            decode_text=False,
+            timeout=aiohttp.ClientWSTimeout(ws_close=0.5),
+        ) as socket,
+    ):
+        yield socket
+
+
+async def _read_slice(socket: "aiohttp.ClientWebSocketResponse[bool]") -> list[bytes]:
+    """The frames of the next moment. One timer for all costs far less than one for each."""
+    if socket.closed:
+        raise BadAnswerError("the host closed the connection")
+    frames: list[bytes] = []
+    with suppress(TimeoutError):
+        async with asyncio.timeout(SLICE_S):
+            while len(frames) < SLICE_FRAMES:
+                message = await socket.receive()
+                if not isinstance(message.data, bytes):
+                    await socket.close()
+                    break
+                frames.append(message.data)
+    return frames
+
+
+def from_settings(settings: Settings, clock: Clock) -> Jetstream:
+    keywords = itertools.chain(settings.keywords or default_keywords(), *settings.topics.values())
+    return Jetstream(settings.jetstream_urls, Keywords(keywords), clock)

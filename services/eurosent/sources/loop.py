@@ -1,0 +1,151 @@
+"""Run the sources side by side and hand their posts on in batches.
+
+A page's posts, cursor and heartbeat cross one queue together, so neither a saved cursor nor
+a pulse can run ahead of the posts. When delivery is slow the queue fills and the sources wait.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import aclosing, suppress
+from time import monotonic
+
+import structlog
+from msgspec.structs import replace
+
+from eurosent.runtime.clock import Clock
+from eurosent.runtime.outgoing import doubling
+from eurosent.sources.anomalies import Lookout
+from eurosent.sources.source import Page, Source
+from eurosent_core.errors import InputError
+from eurosent_core.records import Batch, Heartbeat, Pulse
+
+Deliver = Callable[[Batch, dict[str, bytes]], Awaitable[None]]
+
+PULSE_S = 2.0
+LINGER_S = 0.1
+BATCH_RECORDS = 4000
+QUEUE_PAGES = 8
+LONGEST_RESTART_WAIT_S = 300
+
+log = structlog.get_logger()
+
+
+async def collect(
+    sources: Sequence[Source],
+    cursors: Mapping[str, bytes],
+    deliver: Deliver,
+    clock: Clock,
+    *,
+    name: str,
+    stop: asyncio.Event,
+) -> None:
+    """Run until `stop` is set or every source is done.
+
+    `deliver` gets each batch with all the cursors, changed or not. It must make the posts
+    durable before it saves the cursors. An error from it ends the run.
+    """
+    queue: asyncio.Queue[Page] = asyncio.Queue(QUEUE_PAGES)
+    held = _Held(sources, cursors, Lookout(clock.now()))
+    readers = [
+        asyncio.create_task(_keep_reading(source, cursors.get(source.name), queue, clock))
+        for source in sources
+    ]
+    next_pulse = monotonic() + LINGER_S
+    try:
+        while not (stop.is_set() or held.all_done):
+            await _gather(queue, held)
+            if held.pulse_now or monotonic() >= next_pulse:
+                next_pulse = monotonic() + PULSE_S
+                held.add_pulse(name, clock)
+            # Deletions and bare cursors can wait for a pulse: each delivery costs a disk flush.
+            if held.batch.posts or held.batch.pulses or held.full:
+                await deliver(*held.take())
+    finally:
+        for reader in readers:
+            reader.cancel()
+        await asyncio.gather(*readers, return_exceptions=True)
+    if stop.is_set():
+        while not queue.empty():
+            held.add(queue.get_nowait())
+        held.add_pulse(name, clock)
+        await deliver(*held.take())
+
+
+class _Held:
+    """What has left the queue and has not been delivered yet."""
+
+    def __init__(
+        self, sources: Sequence[Source], cursors: Mapping[str, bytes], lookout: Lookout
+    ) -> None:
+        self._lookout = lookout
+        self.batch = Batch()
+        self.pulse_now = False
+        self._cursors = dict(cursors)
+        self._own = {source.name: Heartbeat(source.name, "starting") for source in sources}
+        self._named: dict[str, Heartbeat] = {}
+
+    @property
+    def full(self) -> bool:
+        batch = self.batch
+        return len(batch.posts) + len(batch.rejects) + len(batch.deletions) >= BATCH_RECORDS
+
+    @property
+    def all_done(self) -> bool:
+        return {heartbeat.status for heartbeat in self._own.values()} == {"done"}
+
+    def add(self, page: Page) -> None:
+        source = page.heartbeat.source
+        self._lookout.see_page(page)
+        self.batch.extend(page.batch)
+        if page.cursor:
+            self._cursors[source] = page.cursor
+        _log_change(self._own[source], page.heartbeat)
+        self._own[source] = page.heartbeat
+        self._named.update({heartbeat.source: heartbeat for heartbeat in page.named_sources})
+        self.pulse_now |= page.pulse_now or page.heartbeat.status == "done"
+
+    def add_pulse(self, collector: str, clock: Clock) -> None:
+        self._lookout.see_time(clock.now())
+        heartbeats = tuple((self._named | self._own).values())
+        self.batch.pulses.append(Pulse(collector, int(clock.now()), heartbeats))
+        self.pulse_now = False
+
+    def take(self) -> tuple[Batch, dict[str, bytes]]:
+        batch, self.batch = self.batch, Batch()
+        return batch, dict(self._cursors)
+
+
+async def _gather(queue: asyncio.Queue[Page], held: _Held) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(LINGER_S):
+            while not (held.full or held.all_done):
+                held.add(await queue.get())
+
+
+async def _keep_reading(
+    source: Source, cursor: bytes | None, queue: asyncio.Queue[Page], clock: Clock
+) -> None:
+    heartbeat = Heartbeat(source.name, "starting")
+    crashes = 0
+    while True:
+        started = clock.now()
+        try:
+            async with aclosing(source.pages(cursor)) as pages:
+                async for page in pages:
+                    await queue.put(page)
+                    cursor, heartbeat = page.cursor, page.heartbeat
+            return
+        except InputError as error:
+            detail = str(error)
+        except Exception as error:
+            detail = f"It failed with {type(error).__name__} and will restart; see the log."
+            log.exception("source crashed", source=source.name)
+        await queue.put(Page(Batch(), b"", replace(heartbeat, status="down", detail=detail)))
+        crashes = 1 if clock.now() - started > LONGEST_RESTART_WAIT_S else crashes + 1
+        await clock.sleep(doubling(1, LONGEST_RESTART_WAIT_S, crashes))
+
+
+def _log_change(before: Heartbeat, after: Heartbeat) -> None:
+    if (before.status, before.detail) != (after.status, after.detail):
+        write = log.warning if after.status in ("down", "waiting") else log.info
+        write(f"{after.source} is {after.status}. {after.detail}".strip(), source=after.source)

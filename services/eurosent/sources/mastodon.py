@@ -1,0 +1,193 @@
+"""Mastodon: the hashtag timelines of one server, polled."""
+
+from collections.abc import AsyncGenerator, Mapping
+from contextlib import aclosing, suppress
+from datetime import datetime
+from http import HTTPStatus
+from typing import Any
+
+import aiohttp
+import msgspec
+from yarl import URL
+
+from eurosent.files.layouts.known import batch_from
+from eurosent.runtime.clock import Clock
+from eurosent.runtime.outgoing import (
+    FAILURES,
+    BadAnswerError,
+    cause_of,
+    doubling,
+    host_of,
+    open_session,
+    read_body,
+)
+from eurosent.settings import Settings
+from eurosent.sources.server_time import about_lead, clock_lead
+from eurosent.sources.source import OFFLINE_HINT, Check, Cursor, Page, read_cursor
+from eurosent_core.errors import InputError
+from eurosent_core.records import Batch
+
+LATENESS_S = 120
+# An id follows from the post's own date, so one that federates late lands below the newest.
+OVERLAP_S = 600
+TIMEOUT_S = 20.0
+PAGE_SIZE = 40
+RATE_WINDOW_S = 300
+_NEEDS_TOKEN = (
+    "{host} does not show its hashtag timelines to us. Set EUROSENT_MASTODON_TOKEN to a valid "
+    "token with the scope read:statuses, or choose another server."
+)
+
+
+class MastodonCursor(Cursor):
+    # For each tag, how its highest id rose of late, as (time, id), oldest first.
+    trails: dict[str, list[tuple[int, str]]] = msgspec.field(default_factory=dict)
+
+
+class _RateLimitError(BadAnswerError):
+    def __init__(self, wait_s: float) -> None:
+        super().__init__("its rate limit is used up")
+        self.wait_s = wait_s
+
+
+class Mastodon:
+    name = "mastodon"
+
+    def __init__(self, settings: Settings, clock: Clock) -> None:
+        self._server = URL(settings.mastodon_url or "")
+        self._host = host_of(str(self._server))
+        self._tags = settings.mastodon_tags
+        token = settings.mastodon_token
+        self._headers = {"Authorization": f"Bearer {token.get_secret_value()}"} if token else {}
+        self._poll_s = settings.poll_seconds
+        self._clock = clock
+        self._in_overlap: dict[str, set[str]] = {}
+        self._last_headers: Mapping[str, str] = {}
+
+    async def pages(self, cursor: bytes | None) -> AsyncGenerator[Page, None]:
+        place = read_cursor(cursor, MastodonCursor)
+        place.trails = {tag: trail for tag, trail in place.trails.items() if tag in self._tags}
+        self._in_overlap = {}
+        if not cursor:
+            yield place.page(self.name, "starting")
+        failures = lead_s = 0
+        access_checked = False
+        async with open_session(TIMEOUT_S) as session:
+            while True:
+                started = self._clock.now()
+                try:
+                    if not access_checked:
+                        await self._require_access(session)
+                        access_checked = True
+                    for tag in self._tags:
+                        async with aclosing(self._read_tag(session, tag, place)) as batches:
+                            async for batch in batches:
+                                yield place.page(self.name, "live", about_lead(lead_s), batch)
+                except _RateLimitError as error:
+                    yield place.page(self.name, "waiting", f"{self._host}: {error}.")
+                    await self._clock.sleep(error.wait_s)
+                except FAILURES as error:
+                    failures += 1
+                    detail = f"Cannot read {self._host} ({cause_of(error)}). {OFFLINE_HINT}"
+                    yield place.page(self.name, "down", detail)
+                    await self._clock.sleep(doubling(5, RATE_WINDOW_S, failures))
+                else:
+                    failures = 0
+                    now = self._clock.now()
+                    lead_s = clock_lead(self._last_headers, now, place.complete_to)
+                    started = min(started, now - lead_s)
+                    if place.since is None:
+                        place.cover_from(started)
+                    place.advance(started - LATENESS_S)
+                    yield place.page(self.name, "live", about_lead(lead_s))
+                    await self._clock.sleep(self._poll_s)
+
+    async def check(self) -> list[Check]:
+        try:
+            async with open_session(TIMEOUT_S) as session:
+                await self._require_access(session)
+                statuses = await self._timeline(session, self._tags[0], None)
+        except InputError as error:
+            return [Check(self.name, False, str(error))]
+        except FAILURES as error:
+            return [Check(self.name, False, f"Cannot read {self._host}: {cause_of(error)}.")]
+        return [
+            Check(self.name, True, f"{self._host} lists {len(statuses)} #{self._tags[0]} posts.")
+        ]
+
+    async def _read_tag(
+        self, session: aiohttp.ClientSession, tag: str, place: MastodonCursor
+    ) -> AsyncGenerator[Batch, None]:
+        """Page upwards from where the tag stood a while ago; a new tag gives its latest page."""
+        now = int(self._clock.now())
+        # A time that is still to come was noted by a clock that ran ahead.
+        trail = [(min(time, now), id) for time, id in place.trails.get(tag, [])]
+        while len(trail) > 1 and trail[1][0] <= now - OVERLAP_S:
+            del trail[0]
+        after = trail[0][1] if trail else None
+        handed_over = self._in_overlap.setdefault(tag, set())
+        listed: set[str] = set()
+        while True:
+            statuses = await self._timeline(session, tag, after)
+            ids = {str(status.get("id", "")) for status in statuses}
+            highest = max(ids | {after or "0"}, key=_order)
+            news = [each for each in statuses if str(each.get("id", "")) not in handed_over]
+            batch = batch_from(news, "mastodon", self.name, f"{self._host} #{tag}")
+            handed_over |= ids
+            listed |= ids
+            # Noted page by page, so that a long catch-up outlasts the rate limit.
+            if not trail or _order(highest) > _order(trail[-1][1]):
+                trail.append((now, highest))
+            place.trails[tag] = trail
+            if batch.posts or batch.rejects:
+                yield batch
+            if after is None or highest == after:
+                break
+            after = highest
+        self._in_overlap[tag] = listed
+
+    async def _timeline(
+        self, session: aiohttp.ClientSession, tag: str, after: str | None
+    ) -> list[dict[str, Any]]:
+        query = {"limit": str(PAGE_SIZE)} | ({} if after is None else {"min_id": after})
+        body = await self._get(session, self._server / "api/v1/timelines/tag" / tag % query)
+        try:
+            return msgspec.json.decode(body or b"[]", type=list[dict[str, Any]])
+        except (ValueError, RecursionError):
+            raise BadAnswerError("the answer is not a Mastodon timeline") from None
+
+    async def _require_access(self, session: aiohttp.ClientSession) -> None:
+        """A closed timeline may answer with an empty list for ever, like a quiet one."""
+        body = await self._get(session, self._server / "api/v2/instance")
+        if body is None:
+            raise BadAnswerError("no Mastodon 4 server at that address")
+        # Servers before 4.5 do not say.
+        with suppress(ValueError, KeyError, TypeError, AttributeError):
+            access = msgspec.json.decode(body)["configuration"]["timelines_access"]["hashtag_feeds"]
+            levels = {access} if isinstance(access, str) else set(access.values())
+            if levels.isdisjoint({"public", "authenticated"} if self._headers else {"public"}):
+                raise InputError(_NEEDS_TOKEN.format(host=self._host))
+
+    async def _get(self, session: aiohttp.ClientSession, url: URL) -> bytes | None:
+        async with session.get(url, headers=self._headers) as response:
+            self._last_headers = response.headers
+            match response.status:
+                case HTTPStatus.NOT_FOUND:
+                    return None
+                case HTTPStatus.UNAUTHORIZED | HTTPStatus.UNPROCESSABLE_ENTITY:
+                    raise InputError(_NEEDS_TOKEN.format(host=self._host))
+                case HTTPStatus.TOO_MANY_REQUESTS:
+                    raise _RateLimitError(self._until_reset(response))
+            response.raise_for_status()
+            return await read_body(response)
+
+    def _until_reset(self, response: aiohttp.ClientResponse) -> float:
+        try:
+            reset = datetime.fromisoformat(response.headers["X-RateLimit-Reset"])
+        except (KeyError, ValueError):
+            return RATE_WINDOW_S
+        return min(max(reset.timestamp() - self._clock.now(), 0) + 1, RATE_WINDOW_S)
+
+
+def _order(id: str) -> tuple[int, str]:
+    return len(id), id

@@ -1,0 +1,45 @@
+"""Tell a clock that is wrong from a long stop or a correction, by the date on a server's answer.
+
+A closed bucket never opens again, so a source must not vouch for time that has not come.
+"""
+
+from collections.abc import Mapping
+from email.utils import mktime_tz, parsedate_tz
+
+from eurosent_core.alerts.explain import duration
+
+# While coverage keeps up with the clock, no server is asked: a cache may repeat an old date.
+LEAP_S = 900
+TOLERANCE_S = 120
+# A server that names an earlier year has no clock at all.
+FIRST_YEAR = 2020
+
+
+def clock_lead(headers: Mapping[str, str], now: float, covered_to: int | None) -> int:
+    """How far our clock is ahead of the server's, or 0 if there is no reason to doubt it.
+
+    >>> answer, t = {"Date": "Fri, 15 Jan 2027 08:00:00 GMT", "Age": "400"}, 1_800_000_000
+    >>> clock_lead(answer, t + 5400, t), clock_lead(answer, t + 5400, t + 5000)
+    (5000, 0)
+    >>> clock_lead(answer, t - 2600, t), clock_lead({}, t, 0)
+    (-3000, 0)
+    """
+    date = parsedate_tz(headers.get("Date", ""))
+    leap_s = now - (covered_to or 0)
+    if not date or date[0] < FIRST_YEAR or abs(leap_s) < LEAP_S:
+        return 0
+    try:
+        lead_s = int(now) - mktime_tz(date) - int(headers.get("Age", 0))
+    except (ValueError, OverflowError):
+        return 0
+    return lead_s if abs(lead_s) > TOLERANCE_S and (lead_s > 0) == (leap_s > 0) else 0
+
+
+def about_lead(lead_s: int) -> str:
+    if not lead_s:
+        return ""
+    way = "ahead of" if lead_s > 0 else "behind"
+    return (
+        f"This machine's clock is {duration(abs(lead_s))} {way} the server's. Set it, unless it is "
+        "the server's that is wrong."
+    )

@@ -1,0 +1,154 @@
+import asyncio
+import random
+
+import msgspec
+import pytest
+
+from eurosent.sources import files
+from eurosent.sources.files import Files
+from eurosent_core.counting.progress import Progress
+from eurosent_core.errors import InputError
+from tests.sources.harness import Collecting, HastyClock, post_at
+
+T = 1_343_297_100
+
+
+@pytest.fixture(autouse=True)
+def _small_pages(monkeypatch):
+    monkeypatch.setattr(files, "PAGE_POSTS", 10)
+
+
+def write(path, numbers, more=b"", **fields):
+    posts = [post_at(T + 7 + 100 * n, n) for n in numbers]
+    lines = [{"id": post.id, "time": post.time, "text": post.text, **fields} for post in posts]
+    path.write_bytes(msgspec.json.Encoder().encode_lines(lines) + more)
+    return path
+
+
+def pages_of(*paths, cursor=None):
+    async def read():
+        return [page async for page in Files(paths, HastyClock()).pages(cursor)]
+
+    return asyncio.run(read())
+
+
+def ids(pages):
+    return [int(post.id) for page in pages for post in page.batch.posts]
+
+
+@pytest.mark.parametrize("held_bytes", [0, 6000])
+def test_files_too_large_to_hold_are_read_again_to_the_same_pages(
+    tmp_path, monkeypatch, held_bytes
+):
+    path = write(tmp_path / "a.jsonl", range(45, 0, -1), b"{\n")
+    reads, read = [], files.read_archive
+    monkeypatch.setattr(files, "read_archive", lambda *args: reads.append(1) or read(*args))
+    held = pages_of(path)
+    assert len(reads) == 1
+    monkeypatch.setattr(files, "HELD_BYTES", held_bytes)
+    assert pages_of(path) == held
+    assert len(reads) == 3
+
+
+@pytest.mark.parametrize("disorder", [0, 15, 1000])
+def test_it_vouches_for_all_that_is_certain_and_no_more(tmp_path, disorder):
+    jitter = random.Random(1)
+    numbers = sorted(range(100), key=lambda n: n + jitter.uniform(0, disorder))
+    pages = pages_of(write(tmp_path / "a.jsonl", numbers))
+    assert ids(pages) == numbers
+    for place, page in enumerate(pages[:-2]):
+        earliest_to_come = T + 7 + 100 * min(ids(pages[place + 1 :]))
+        assert earliest_to_come - 300 < page.heartbeat.complete_to <= earliest_to_come
+    last = pages[-1].heartbeat
+    assert (last.status, last.since, last.complete_to) == ("done", T, T + 10_200)
+
+
+def test_it_resumes_from_any_cursor(tmp_path):
+    paths = (
+        write(tmp_path / "a.jsonl", range(25, 50), b"{\n"),
+        write(tmp_path / "b.jsonl", range(25)),
+    )
+    whole = pages_of(*paths)
+    for place, page in enumerate(whole):
+        rest = pages_of(*paths, cursor=page.cursor)
+        assert ids(whole[: place + 1] + rest) == ids(whole)
+        assert sum(len(each.batch.rejects) for each in whole[: place + 1] + rest) == 1
+        assert rest[-1].heartbeat == whole[-1].heartbeat
+
+
+def test_only_what_is_new_in_a_folder_is_read_again(tmp_path):
+    (tmp_path / "notes.txt").write_text("Collected in 2012.")
+    for name, start in (("grown", 0), ("replaced", 100), ("same", 200)):
+        write(tmp_path / f"{name}.jsonl", range(start, start + 15))
+    cursor = pages_of(tmp_path)[-1].cursor
+    write(tmp_path / "grown.jsonl", range(17))
+    write(tmp_path / "replaced.jsonl", range(300, 316))
+    write(tmp_path / "zadded.jsonl", [400])
+    assert ids(pages_of(tmp_path, cursor=cursor)) == [15, 16, *range(300, 316), 400]
+
+
+def test_a_post_from_the_future_is_handed_over_but_closes_nothing(tmp_path):
+    late = b'{"id":"9","time":"2090-01-01T00:00:00Z","text":"Euro"}\n'
+    pages = pages_of(write(tmp_path / "a.jsonl", [0], late))
+    assert (ids(pages), pages[-1].heartbeat.complete_to) == ([0, 9], T + 300)
+
+
+def test_sources_that_the_posts_name_get_heartbeats_and_the_loop_ends(tmp_path):
+    source = Files([write(tmp_path / "a.jsonl", range(30), source="wire")], HastyClock())
+    with Collecting(source) as run:
+        run.thread.join(30)
+        assert not run.thread.is_alive()
+    beat = run.beats("wire")[-1]
+    assert (beat.status, beat.since, beat.complete_to) == ("done", T, T + 3000)
+
+
+def test_a_missing_or_empty_file_is_named(tmp_path):
+    with pytest.raises(InputError, match="no such file"):
+        pages_of(tmp_path / "a.jsonl")
+    with Collecting(Files([write(tmp_path / "a.jsonl", [])], HastyClock())) as run:
+        assert "a.jsonl" in run.until_status("down").detail
+
+
+def test_the_pulses_close_the_whole_span_of_an_unsorted_file_and_never_too_soon(tmp_path):
+    path = write(tmp_path / "a.jsonl", [*range(5000, 9000), *range(5000), *range(9000, 20_000)])
+    with Collecting(Files([path], HastyClock())) as run:
+        run.thread.join(60)
+    progress = Progress()
+    for batch, _ in run.deliveries:
+        assert all(post.time.timestamp() >= (progress.closed_to or 0) for post in batch.posts)
+        for pulse in batch.pulses:
+            progress.hear(pulse)
+    assert (progress.start, progress.closed_to) == (T, T + 2_000_100)
+    assert not any(gap.outage for gap in progress.gaps)
+
+
+def write_day(folder, name, day, posts=30):
+    rows = [f"{n},{T + day * 86_400 + n},Euro story {n} of day {day}" for n in range(1, posts + 1)]
+    (folder / name).write_text("\n".join(["id,time,text", *rows]))
+
+
+def test_files_that_each_number_their_posts_from_one_share_no_id_across_restarts(tmp_path):
+    texts, cursor = {}, None
+
+    def restart():
+        nonlocal cursor
+        pages = pages_of(tmp_path, cursor=cursor)
+        cursor, posts = pages[-1].cursor, [post for page in pages for post in page.batch.posts]
+        assert all(texts.setdefault(post.id, post.text) == post.text for post in posts)
+        return len(posts), len(texts)
+
+    write_day(tmp_path, "m.csv", 0)
+    write_day(tmp_path, "n.csv", 1)
+    assert restart() == (60, 60)
+
+    (tmp_path / "m.csv").unlink()
+    write_day(tmp_path, "a.csv", 2)
+    write_day(tmp_path, "n.csv", 1, posts=35)
+    assert restart() == (35, 95)
+    assert b"m.csv" not in cursor
+    assert b"Euro" not in cursor
+
+    write_day(tmp_path, "a.csv", 3)
+    write_day(tmp_path, "copy.csv", 1)
+    assert restart() == (60, 125)
+    assert restart() == (0, 125)
