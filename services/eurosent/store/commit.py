@@ -9,10 +9,10 @@ from msgspec.structs import astuple
 
 from eurosent.store.backend import Transaction
 from eurosent.store.examples import Texts, keep_examples
+from eurosent.store.progress import hear_pulses
 from eurosent.store.tables import Tables, load, matrix, pack, paginate, unpack
 from eurosent_core.counting import tally
 from eurosent_core.counting.counts import HOUR_S, Ints, Series, bucket_start, distinct
-from eurosent_core.counting.progress import Progress
 from eurosent_core.counting.scored import (
     CELL,
     IRRELEVANT,
@@ -83,7 +83,7 @@ def commit(
     if len(counted):
         _add_counts(tx, tables, counted, cells, ledger.age)
     keep_examples(tx, tables, Texts(batches, counted, places, cells), ledger.age)
-    _hear_pulses(tx, batches, outside)
+    hear_pulses(tx, batches, outside)
 
     added = Totals(
         read=len(fresh),
@@ -142,14 +142,3 @@ def _add_counts(
 def _series_of(cell: Cell) -> dict[int, Series]:
     series = [Series(cell.source, cell.model, topic) for topic in (ALL_TOPICS, *cell.topics)]
     return {stable_id(name): name for name in series}
-
-
-def _hear_pulses(tx: Transaction, batches: Sequence[Scored], outside: bool) -> None:
-    pulses = [pulse for batch in batches for pulse in batch.pulses]
-    if pulses or outside:
-        progress = load(tx, "progress", Progress)
-        if outside:
-            progress.note_outside_posts()
-        for pulse in pulses:
-            progress.hear(pulse)
-        tx.save("progress", pack(progress))
