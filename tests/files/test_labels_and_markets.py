@@ -107,7 +107,9 @@ def test_a_series_with_dates_as_its_index(how, tmp_path):
     assert (found.dates, found.values) == (list(days.date), [1.5, 2])
 
 
-@pytest.mark.parametrize("spelling", ["%Y-%m", "%YM%m", "%Y%b", "%b-%y", "%B %Y", "%m/%Y", "%Y%m"])
+@pytest.mark.parametrize(
+    "spelling", ["%Y-%m", "%YM%m", "%Y%b", "%b-%y", "%B %Y", "%m/%Y", "%Y%m", "%Y %^b"]
+)
 def test_spellings_of_a_month(spelling, market):
     months = [date(2012, month, 1) for month in (9, 10, 11)]
     found = market("Month,Value\n" + "".join(f"{each:{spelling}},-1.5\n" for each in months))

@@ -7,13 +7,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from eurosent.files.layouts.known import ALIASES, OWN
+from eurosent.files.layouts.known import OWN
 from eurosent.files.layouts.rows import Chunk, checked
-from eurosent.files.markets.series import SeveralSeriesError, market_of, series_columns
+from eurosent.files.markets.series import SeveralSeriesError, market_of
 from eurosent.files.options import ReadOptions
 from eurosent.files.posts.archive import SOURCE, nothing_usable
 from eurosent.files.posts.labelled import UnknownLabelsError, labelled_of
-from eurosent.files.tables.headers import is_blank
 from eurosent.files.tables.plan import Plan, plan_for
 from eurosent.files.tables.recognise import FEED, OnNote, from_tables
 from eurosent.files.tables.table import Table
@@ -46,11 +45,7 @@ def _is_market(plan: Plan, options: ReadOptions) -> bool:
         return bool(options.value_column)
     if "time" not in plan.roles or plan.layout is not OWN:
         return False
-    # A statistics office's export repeats the series' title on every row.
-    texts = plan.table.sample[plan.roles["text"][0]] if "text" in plan.roles else []
-    texts = texts if 2 * sum(map(is_blank, texts)) <= len(texts) else []  # a column of remarks
-    is_title = len(set(map(str, texts))) == 1 < len(texts) and plan.table.named(ALIASES["value"])
-    return bool(is_title or (not texts and series_columns(plan)))
+    return "text" not in plan.roles and bool(plan.series)
 
 
 def _market(plan: Plan, options: ReadOptions) -> Facts:
@@ -98,7 +93,7 @@ def _posts(plan: Plan, options: ReadOptions) -> Facts:
         if times := [*span, *filter(None, good.columns["time"])]:
             span = [min(times), max(times)]
     if not usable:
-        raise nothing_usable(plan.table.name, next(iter(rejects), None), options)
+        raise nothing_usable(plan.table.name, next(iter(rejects), None))
     facts = {
         "kind": "labelled" if is_labelled else "feed" if plan.table.format == FEED else "posts",
         "layout": None if plan.layout is OWN else plan.layout.title,

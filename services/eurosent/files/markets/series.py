@@ -16,6 +16,7 @@ from eurosent.files.options import ReadOptions
 from eurosent.files.tables.headers import mostly
 from eurosent.files.tables.plan import Plan, plan_for
 from eurosent.files.tables.recognise import OnNote, from_tables
+from eurosent.files.tables.roles import TIME_ROLES
 from eurosent.files.tables.table import Table
 from eurosent.files.unpacking.members import Disk
 from eurosent.files.values.labels import plain_name, plain_value
@@ -25,7 +26,6 @@ from eurosent.files.values.times import looks_like_time
 from eurosent_core.errors import InputError
 
 _SERIES_KEY = re.compile(r"\b[A-Z]{2,}\.[DBM](?:\.\w+){3,}")  # as the ECB writes them
-_TIME_ROLES = ("time", "year", "day")
 _LOWEST_INDEX = 10
 # Long tables hold many series; unless told otherwise, these are the ones meant.
 _DEFAULT_ROWS = {"series": "ESI", "country": "EA"}
@@ -79,26 +79,6 @@ def read_market(path: Path | str, options: ReadOptions, *, on_note: OnNote = Non
     return market
 
 
-def series_columns(plan: Plan) -> list[str]:
-    """The columns of numbers, without the dates or a count of the rows."""
-
-    def is_series(cells: Any) -> bool:
-        filled = [cell for cell in cells if not is_missing(cell)]
-        return mostly(bare, filled) and not mostly(looks_like_time, filled)
-
-    def is_a_count(name: str, cells: Any) -> bool:
-        start = "".join(map(plain_value, cells[:9]))
-        is_unnamed = plain_name(name) in ("1", "unnamed0", "index")
-        return start in "0123456789" and len(start) == len(cells[:9]) > (0 if is_unnamed else 8)
-
-    dates = [name for role in _TIME_ROLES for name in plan.roles.get(role, ())]
-    return [
-        name
-        for name, cells in plan.table.sample.items()
-        if name not in dates and is_series(cells) and not is_a_count(name, cells)
-    ]
-
-
 def market_of(plan: Plan, options: ReadOptions) -> Market:
     table = plan.table
     plan.require("time")
@@ -107,7 +87,7 @@ def market_of(plan: Plan, options: ReadOptions) -> Market:
     if len(table.named(" ".join(_DEFAULT_ROWS))) == 2 and _holds(table, "series", "ESI"):
         defaults = {table.named(name)[0]: value for name, value in _DEFAULT_ROWS.items()}
         where = defaults | where
-    roles = {role: plan.roles[role] for role in _TIME_ROLES if role in plan.roles}
+    roles = {role: plan.roles[role] for role in TIME_ROLES if role in plan.roles}
     plan = replace(plan, layout=OWN, roles=roles | {"value": [column]}, where=where)
     settle_monthly_order(plan.clock, table.sample.get(roles["time"][0], ()))
     rows = [
@@ -139,8 +119,10 @@ def market_of(plan: Plan, options: ReadOptions) -> Market:
         if fault:
             raise InputError(f"{chunk.origin(row)[0]}: {fault}. Correct or delete the row.")
     if not series:
-        hint = "Check --where." if where else "Name another with --value-column."
-        raise UnreadableError(f"{table.name}: column {column!r} has no dated values. {hint}")
+        raise UnreadableError(
+            f"{table.name}: column {column!r} has no dated values. "
+            "Name another with --value-column."
+        )
     if min(filter(None, series.values()), default=0) >= _LOWEST_INDEX:
         # An index does not fall to nought for a day: that is how some exports leave a blank.
         blanks += sum(not value for value in series.values())
@@ -181,7 +163,7 @@ def _value_column(plan: Plan, options: ReadOptions) -> str:
     if options.value_column:
         return table.column(options.value_column, "--value-column")
     usual = [name for name in table.named(ALIASES["value"]) if name not in plan.roles["time"]]
-    series = series_columns(plan)
+    series = plan.series
     # R's quantmod writes GDAXI.Close; the ECB's table of rates starts with the dollar.
     closes = [name for name in series if re.search(r"(?i)(?<!adj)[._ ]close$|^close\b", name)]
     for choices in (usual[:1], closes, table.named("usd"), series):
@@ -207,7 +189,7 @@ def _has_decimal_comma(plan: Plan, cells: list[Any], options: ReadOptions) -> bo
         return options.decimal_comma
     commas, points, in_doubt = mark_votes(cells)
     if not commas + points and in_doubt:
-        others = (cell for name in series_columns(plan) for cell in plan.table.sample[name])
+        others = (cell for name in plan.series for cell in plan.table.sample[name])
         commas, points, _ = mark_votes(others)
         if not commas + points and ("," in in_doubt or "semicolon" in plan.table.format):
             raise InputError(
@@ -218,7 +200,7 @@ def _has_decimal_comma(plan: Plan, cells: list[Any], options: ReadOptions) -> bo
 
 
 def _how_to_choose(plan: Plan) -> str:
-    taken = {*plan.roles["time"], *plan.where, *series_columns(plan)}
+    taken = {*plan.roles["time"], *plan.where, *plan.series}
     keys = [
         f"--where '{name}={cells[0]}'"
         for name, cells in plan.table.sample.items()

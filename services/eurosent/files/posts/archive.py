@@ -109,7 +109,7 @@ def _read(
         first_reject = first_reject or next(iter(batch.rejects), None)
         yield batch
     if not posts:
-        raise nothing_usable(str(path), first_reject, options)
+        raise nothing_usable(str(path), first_reject)
 
 
 def batches_of(plan: Plan) -> Iterator[Batch]:
@@ -138,12 +138,10 @@ def check_rejects(name: str, posts: int, rejects: int, latest: list[Reject]) -> 
         )
 
 
-def nothing_usable(name: str, first: Reject | None, options: ReadOptions) -> UnreadableError:
+def nothing_usable(name: str, first: Reject | None) -> UnreadableError:
     if first:
         return UnreadableError(
             f"{name}: has no usable row; the first, at {first.where}, has this fault: "
             f"{first.reason}. {_HINT}"
         )
-    if options.where:
-        return UnreadableError(f"{name}: no row passes --where. Check the value.")
     return UnreadableError(f"{name}: holds no posts.")

@@ -110,7 +110,7 @@ def labelled_of(plan: Plan, options: ReadOptions) -> Labelled:
     if any(map(is_number, unknown)) or unknown.total() > max(1, _MOST_UNKNOWN * len(result.texts)):
         raise UnknownLabelsError(plan, unknown)
     if not result.texts:
-        raise nothing_usable(plan.table.name, next(iter(result.rejects), None), options)
+        raise nothing_usable(plan.table.name, next(iter(result.rejects), None))
     return result
 
 

@@ -68,7 +68,7 @@ def read_texts(
         first_reject = first_reject or next(iter(texts.rejects), None)
         yield texts
     if not count:
-        raise nothing_usable(str(path), first_reject, options)
+        raise nothing_usable(str(path), first_reject)
 
 
 def gathered(pieces: Iterator[Texts]) -> Generator[Texts, None, None]:

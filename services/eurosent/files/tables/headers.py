@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import filterfalse, islice
+from itertools import dropwhile, filterfalse, islice
 from typing import Any, NamedTuple
 
 from eurosent.files.layouts.known import ALIASES, LAYOUTS
 from eurosent.files.options import ReadOptions
 from eurosent.files.values.labels import class_of, plain_name
+from eurosent.files.values.numbers import bare, is_missing
 from eurosent.files.values.times import looks_like_time
 
 Row = Sequence[Any]
@@ -17,11 +18,13 @@ SAMPLE_ROWS = 200
 _SEARCHED_ROWS = 40
 _ROWS_ABOVE_A_LONE_NAME = 3
 _FEWEST_DATES_ACROSS = 6
+_MOST_REMARKS = 20  # above a series, or in place of its values
 _SURE = 100
 _NUMBER = re.compile(r"[+\-−]?\d[\d.,]*(?:[eE][+-]?\d+)?")
 _TEXT_NAMES = set(ALIASES["text"].split())
+_TIME_NAMES = set(ALIASES["time"].split())
 _WEIGHTS = {name: 1 for names in ALIASES.values() for name in names.split()} | dict.fromkeys(
-    [*_TEXT_NAMES, *ALIASES["time"].split()], 2
+    _TEXT_NAMES | _TIME_NAMES, 2
 )
 
 
@@ -48,6 +51,28 @@ def mostly(test: Callable[[Any], object], cells: Sequence[Any]) -> bool:
     # Tests can be slow, so stop at the failure that settles it.
     spare = len(filled) - needed
     return spare >= 0 and not list(islice(filterfalse(test, filled), spare, spare + 1))
+
+
+def are_values(cells: Sequence[Any]) -> bool:
+    """Whether a column holds numbers, but for a few remarks such as "Bank holiday"."""
+    filled = [cell for cell in cells if not is_missing(cell)]
+    remarks = {str(cell) for cell in filled if not bare(cell)}
+    numbers = [cell for cell in filled if bare(cell)]
+    if len(remarks) > _MOST_REMARKS or len(numbers) < len(remarks):
+        return False
+    return bool(numbers) and not mostly(looks_like_time, numbers)
+
+
+def are_dates_below_remarks(cells: Sequence[Any]) -> bool:
+    """Central banks start a series with rows such as "Unit,Percent", in the same columns."""
+    if (
+        not cells
+        or looks_like_time(cells[0])
+        or not any(map(looks_like_time, cells[:_MOST_REMARKS]))
+    ):
+        return False
+    dates = list(dropwhile(lambda cell: not looks_like_time(cell), cells))
+    return len(dates) > 3 and mostly(looks_like_time, dates)
 
 
 def is_row_of_dates(row: Row) -> bool:
@@ -77,6 +102,8 @@ def _by_names(rows: Sequence[Row], filled: list[int], options: ReadOptions) -> H
         if not score or (best and score <= best.certainty):
             continue
         below = [rows[later] for later in filled[rank + 1 :]]
+        if _is_a_remark(rows[place], below):
+            continue
         if len(rows[place]) == 1:
             named = known <= _TEXT_NAMES | {plain_name(options.text_column)}
             fits = named and rank <= _ROWS_ABOVE_A_LONE_NAME
@@ -90,6 +117,17 @@ def _by_names(rows: Sequence[Row], filled: list[int], options: ReadOptions) -> H
                 names = _names(["", *rows[place]])  # R leaves the row names without a heading
             best = Header(names, place + 1, score, rows[place])
     return best
+
+
+def _is_a_remark(row: Row, below: Sequence[Row]) -> bool:
+    """As "Source,Bundesbank" is, among the remarks above a series."""
+    name = plain_name(row[0])
+    return name in _WEIGHTS and name not in _TIME_NAMES and _is_series_below_remarks([row, *below])
+
+
+def _is_series_below_remarks(rows: Sequence[Row]) -> bool:
+    dates, values = [row[0] for row in rows], [row[1] for row in rows if row[1:]]
+    return are_dates_below_remarks(dates) and are_values(values)
 
 
 def _has_several_cells(row: Row) -> bool:
@@ -122,6 +160,8 @@ def _by_content(rows: Sequence[Row], filled: list[int]) -> Header | None:
     if len(even) < max(2, 0.7 * (len(filled) - min(filled.index(even[0]), 5))):
         return None
     first, *others = (rows[place] for place in even)
+    if _is_series_below_remarks(others):
+        return Header(_names(first), even[0] + 1, 1, first)
     typed = [
         (column, test)
         for column in range(width)

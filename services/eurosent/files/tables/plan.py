@@ -11,13 +11,15 @@ from eurosent.files.layouts.rows import Chunk, Column, without_rounded
 from eurosent.files.limits import UnreadableError
 from eurosent.files.options import ReadOptions
 from eurosent.files.tables.headers import is_blank
-from eurosent.files.tables.roles import guessed_roles, has_only_dates, parts_of_time
+from eurosent.files.tables.roles import guessed_roles, has_only_dates, parts_of_time, series_columns
 from eurosent.files.tables.table import Table
 from eurosent.files.tables.transposed import upright
 from eurosent.files.values.labels import plain_value
 from eurosent.files.values.times import TimeReader, day_order_votes, has_dotted_date
 from eurosent.files.values.zones import zone_in_heading
 from eurosent_core.errors import InputError
+
+_CHOICES_SHOWN = 60
 
 
 @dataclass
@@ -39,9 +41,19 @@ class Plan:
             found = self.roles
         return {role: " or ".join(paths) for role, paths in found.items() if paths}
 
+    @property
+    def series(self) -> list[str]:
+        """The columns that could be a market series."""
+        return series_columns(self.table, self.roles)
+
     def require(self, role: str) -> None:
         if not any(map(len, self.table.sample.values())):
             raise UnreadableError(f"{self.table.name}: has no rows of data.")
+        if role == "text" and role not in self.roles and "time" in self.roles and self.series:
+            raise UnreadableError(
+                f"{self.table.name}: found no text column, and it looks like a market series; it "
+                f"has {self.table.listing()}. Give it as --market, or name a --text-column."
+            )
         if role not in self.roles:
             has = f"it has {self.table.listing()}" if len(self.table.sample) > 1 else None
             raise UnreadableError(
@@ -65,12 +77,7 @@ class Plan:
 
     def _chunks(self, roles: Mapping[str, list[str]]) -> Iterator[Chunk]:
         paths = dict.fromkeys([path for each in roles.values() for path in each] + [*self.where])
-        for chunk in self.table.chunks(self.layout, paths):
-            for name, value in self.where.items():
-                cells = chunk.columns.get(name, ())
-                wanted = plain_value(value)
-                matches = {cell for cell in set(map(str, cells)) if plain_value(cell) == wanted}
-                chunk = chunk.only([row for row, cell in enumerate(cells) if str(cell) in matches])
+        for chunk in self._filtered(self.table.chunks(self.layout, paths)):
             chunk = by_role(chunk, roles, self.layout)
             columns = dict(chunk.columns)
             if "year" in columns and "time" in columns:
@@ -81,6 +88,30 @@ class Plan:
             if "id" in columns and not self.table.is_json:
                 columns["id"] = without_rounded(columns["id"])
             yield replace(chunk, columns=columns)
+
+    def _filtered(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+        """Apply --where. If a condition leaves no row, say which values it could have had."""
+        choices: dict[str, set[str]] = {name: set() for name in self.where}  # until one matches
+        for chunk in chunks:
+            for name, value in self.where.items():
+                cells = list(map(str, chunk.columns.get(name, ())))
+                wanted = plain_value(value)
+                matches = {cell for cell in set(cells) if plain_value(cell) == wanted}
+                if matches:
+                    choices.pop(name, None)
+                elif name in choices and len(choices[name]) <= _CHOICES_SHOWN:
+                    choices[name].update(cell[:40] for cell in cells if cell.strip())
+                chunk = chunk.only([row for row, cell in enumerate(cells) if cell in matches])
+            yield chunk
+        for name, seen in choices.items():
+            conditions = list(map("=".join, self.where.items()))
+            *passed, failed = conditions[: list(self.where).index(name) + 1]
+            among = f" with {' and '.join(passed)}" if passed else ""
+            more = " and more" if len(seen) > _CHOICES_SHOWN else ""
+            raise UnreadableError(
+                f"{self.table.name}: no row{among} has {failed}. Give --where one of these "
+                f"values: {', '.join(sorted(seen)[:_CHOICES_SHOWN])}{more}."
+            )
 
     def _settle_day_order(self, values: Column) -> bool:
         if day_order_votes(values) == (0, 0, None):

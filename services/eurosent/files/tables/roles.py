@@ -1,20 +1,30 @@
 """Which column of a plain table holds what: by its name if that is usual, else by its cells."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, time
 from typing import Any
 
 from eurosent.files.layouts.known import ALIASES
-from eurosent.files.tables.headers import is_blank, is_number, mostly
+from eurosent.files.tables.headers import (
+    are_dates_below_remarks,
+    are_values,
+    is_blank,
+    is_number,
+    mostly,
+)
 from eurosent.files.tables.table import Table
-from eurosent.files.values.labels import class_of, plain_value
+from eurosent.files.values.labels import class_of, plain_name, plain_value
+from eurosent.files.values.numbers import bare, is_missing
 from eurosent.files.values.times import CLOCK, BadTimeError, TimeReader, looks_like_time
 from eurosent.files.values.zones import zone_named
 
 Roles = dict[str, list[str]]
 
+TIME_ROLES = ("time", "year", "day")
+
 _NOT_A_SOURCE = re.compile(r"https?://|<a |Twitter (?:for|Web)|TweetDeck")
+_SURELY_POSTS = re.compile(r"(?i)text|tweet|headline|post|message")
 _TIME_WORD = re.compile(r"(?i)date|time|created|publish|posted")
 _ANOTHER_TIME = re.compile(r"(?i)user|author|account|scrap|crawl|collect|retriev|fetch|updat|modif")
 _CLOCK_WORD = re.compile(r"(?i)time|hour|clock|zeit|heure|ora|tijd|^\d+$")
@@ -33,6 +43,8 @@ def guessed_roles(table: Table) -> Roles:
     if not named["text"]:
         prose = _holding(table, _is_prose, [name for name in sample if name not in taken])
         named["text"] = prose if len(prose) == 1 else []
+    if named["text"] and named["time"] and _are_remarks(table, named["text"][0], named["time"][0]):
+        named["text"] = []
     if not named["label"] and all(name.isdecimal() for name in sample):
         named["label"] = [
             name for name in _holding(table, is_number, sample) if _are_codes(sample[name])
@@ -60,12 +72,51 @@ def parts_of_time(table: Table, column: str) -> Roles:
     return {role: names[:1] for role, names in parts.items() if names}
 
 
+def series_columns(table: Table, roles: Roles) -> list[str]:
+    """The columns of numbers, without the dates or a count of the rows."""
+
+    def is_a_count(name: str) -> bool:
+        cells = table.sample[name][:9]
+        start = "".join(map(plain_value, cells))
+        is_unnamed = plain_name(name) in ("1", "unnamed0", "index")
+        return start in "0123456789" and len(start) == len(cells) > (0 if is_unnamed else 8)
+
+    def starts_later(cells: Sequence[Any]) -> bool:
+        return mostly(lambda cell: is_missing(cell) and cell != "-", cells[-25:])
+
+    dates = [name for role in TIME_ROLES for name in roles.get(role, ())]
+    names = [name for name in table.sample if name not in dates]
+    found = [name for name in names if are_values(table.sample[name]) and not is_a_count(name)]
+    return found and found + [n for n in names if n not in found and starts_later(table.sample[n])]
+
+
 def has_only_dates(table: Table, column: str) -> bool:
     return mostly(_is_bare_date, table.sample.get(column, ()))
 
 
 def _holding(table: Table, test: Callable[[Any], object], names: Iterable[str]) -> list[str]:
     return [name for name in names if mostly(test, table.sample[name])]
+
+
+def _are_remarks(table: Table, texts: str, times: str) -> bool:
+    """Beside daily values, a column that is mostly empty or repeats itself holds no posts."""
+    cells = table.sample[texts]
+    if _SURELY_POSTS.search(texts) or 2 * len(
+        {str(cell) for cell in cells if not is_blank(cell)}
+    ) > len(cells):
+        return False
+    dates = [cell for cell in table.sample[times] if _is_time(cell)]
+    is_daily = mostly(_is_bare_date, dates)
+    return is_daily and any(
+        _are_measurements(table, name) for name in table.sample if name != times
+    )
+
+
+def _are_measurements(table: Table, name: str) -> bool:
+    """Unlike ids and counts of likes, they have decimals or a name such as Close."""
+    cells = table.sample[name]
+    has_decimals = any(re.search(r"[.,]\d*[1-9]\d*$", bare(cell) or "") for cell in cells)
+    return (has_decimals or name in table.named(ALIASES["value"])) and are_values(cells)
 
 
 def _times(table: Table, usual: list[str]) -> list[str]:
@@ -77,8 +128,10 @@ def _times(table: Table, usual: list[str]) -> list[str]:
     if times:
         own = _holding(table, looks_like_time, (n for n in worded if not _ANOTHER_TIME.search(n)))
         return [name for name in own if _adds_clocks(table, times[0], name)] + times
+    found = [name for name in list(table.sample)[:1] if are_dates_below_remarks(table.sample[name])]
     # yfinance writes "Ticker" and "Date" above the dates.
-    found = _holding(table, lambda c: c in ("Ticker", "Date") or looks_like_time(c), table.sample)
+    others = (name for name in table.sample if name not in found)
+    found += _holding(table, lambda c: c in ("Ticker", "Date") or looks_like_time(c), others)
     found += _holding(table, _is_time, (name for name in worded if name not in found))
     found = [name for name in found if not _ANOTHER_TIME.search(name)] or found
     if len(found) > 1 and table.is_json:
@@ -134,4 +187,5 @@ def _is_bare_date(cell: Any) -> bool:
 
 
 def _is_prose(cell: Any) -> bool:
-    return isinstance(cell, str) and len(cell.split()) > 1 and not looks_like_time(cell)
+    has_words = isinstance(cell, str) and len(cell.split()) > 1
+    return has_words and not bare(cell) and not looks_like_time(cell)

@@ -10,12 +10,14 @@ _DECORATION = re.compile(r" [bdeprsu]{1,3} *$|[\s'’%€$£]|EUR|USD|GBP")
 _DIGITS = re.compile(r"[+-]?[\d.,]*\d[.,]?(?:[eE][+-]?\d+)?")
 _WITH_POINT = re.compile(r"[+-]?(?:\d{1,3}(?:,\d{2,3})*,\d{3}|\d*)(?:\.\d*)?(?:[eE][+-]?\d+)?")
 _SWAP_MARKS = str.maketrans(",.", ".,")
-_BLANKS = {"", ".", "..", ":", "-", "–", "—", "null", "none", "na", "n/a", "n.a.", "nan", "nd"}
+_BLANKS = {"null", "none", "na", "n/a", "n.a.", "nan", "nd"}
 
 
 def is_missing(cell: Any) -> bool:
+    """Empty, a mark such as "." or "_", a word such as "null", or a spreadsheet's error."""
     text = str(cell).strip().casefold()
-    return text in _BLANKS or text.startswith(("#n", "#value", "#div"))
+    is_word = text in _BLANKS or text.startswith(("#n", "#value", "#div"))
+    return is_word or not any(map(str.isalnum, text))
 
 
 def bare(cell: Any) -> str | None:

@@ -207,7 +207,7 @@ class TimeReader:
             text = f"{year}-{MONTHS[month]}-{day} {clock}{' ' * zone.isalpha()}{zone}"
         name = None
         text = _DOTTED_CLOCK.sub(_with_colons, _FILLER.sub("", text))
-        if match := _ZONE_NAME.fullmatch(text):
+        if (match := _ZONE_NAME.fullmatch(text)) and match[2].title() not in MONTHS:
             text, name = match.groups()
         try:
             moment = datetime.fromisoformat(text)
