@@ -78,7 +78,7 @@ class Chart {
 
     this.cursor = svg("line", { class: "cursor", y1: top, y2: bottom });
     this.selection = svg("rect", { class: "selection fill-positive", y: top, height: bottom - top });
-    this.box.replaceChildren(svg("svg", { width, height: bottom + 24, "aria-hidden": "true" },
+    this.box.replaceChildren(svg("svg", { width, height: bottom + 24, viewBox: `0 0 ${width} ${bottom + 24}`, "aria-hidden": "true" },
       svg("pattern", { id: "hatch", width: 6, height: 6, patternUnits: "userSpaceOnUse", patternTransform: "rotate(45)" },
         svg("line", { class: "hatch", x1: 1, x2: 1, y2: 6 })),
       timeTicks(start, end, (right - left) / (narrow ? 52 : 90)).flatMap(([time, name]) => [
