@@ -9,7 +9,7 @@ from eurosent.files.markets.events import read_events
 from eurosent.files.markets.series import read_market
 from eurosent.files.options import ReadOptions
 from eurosent.reports.backtest_verdict import evidence, interval, p_value
-from eurosent.runners.backtest import SeriesOptions, conventions, run_of, shared_periods
+from eurosent.runners.backtest import SeriesOptions, contender_of, conventions, shared_periods
 from eurosent.runners.replay import replayed
 from eurosent.settings import load_settings
 from eurosent_core.backtest.findings import findings_of
@@ -55,7 +55,7 @@ def simulated():
 def reuters():
     reading = ReadOptions()
     with replayed([str(REUTERS)], reading, load_settings()) as replay:
-        run, _ = run_of("", replay, "all", reading)
+        contender, _ = contender_of("", replay, "all", reading)
     events = read_events(DATA / "streams/events-2009-2013.csv")
     cases = {name: SeriesOptions(path, reading) for name, path in SERIES.items()}
     survey = SERIES["Economic Sentiment Indicator"]
@@ -65,7 +65,7 @@ def reuters():
         market = read_market(options.path, reading)
         timing, change, _ = conventions(market, options)
         periods = periods_of(market.dates, market.values, timing, change)
-        found[name] = findings_of(run, shared_periods(periods, run), events)
+        found[name] = findings_of(contender, shared_periods(periods, contender), events)
     table(
         ("Series", "Periods", "Lag −1", "Lag 0", "Lag 1", "Lead: p", "Forecast gain"),
         (

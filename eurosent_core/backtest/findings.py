@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from eurosent_core.backtest.events import KnownEvent, score_events
+from eurosent_core.backtest.inputs import Contender
 from eurosent_core.backtest.lead import comes_first, granger_tests, lead_of
 from eurosent_core.backtest.periods import UNIT, Periods, Stories
 from eurosent_core.backtest.results import Findings, Lead
-from eurosent_core.backtest.run import Run
 from eurosent_core.backtest.study import around_alerts
 from eurosent_core.counting.counts import DAY_S, HOUR_S
 
@@ -18,38 +18,42 @@ _THIN_STORIES = 10
 _EMPTY_SHARE = 0.05
 
 
-def findings_of(run: Run, periods: Periods, events: Sequence[KnownEvent] = ()) -> Findings:
+def findings_of(
+    contender: Contender, periods: Periods, events: Sequence[KnownEvent] = ()
+) -> Findings:
     def lead(stories: Stories) -> Lead:
         total = int(periods.count(stories).sum())
         tone = periods.tone(stories)
         return lead_of(tone, periods.changes, periods.frequency, periods.levels, total)
 
-    tone = lead(run.stories)
-    without = run.without_market_reports and lead(run.without_market_reports)
+    tone = lead(contender.stories)
+    without = contender.without_market_reports and lead(contender.without_market_reports)
     return Findings(
-        name=run.name,
-        model=run.model,
-        alerts=len(run.alerts),
-        alerts_per_year=len(run.alerts) * 365.25 * DAY_S / (run.end - run.start),
+        name=contender.name,
+        model=contender.model,
+        alerts=len(contender.alerts),
+        alerts_per_year=len(contender.alerts) * 365.25 * DAY_S / (contender.end - contender.start),
         tone=tone,
         without_market_reports=without if without and without.granger else None,
-        around_alerts=around_alerts(periods, run.alerts),
-        events=score_events(events, run.alerts, run.start, run.end) if events else None,
-        warnings=list(_warnings(run, periods, tone)),
+        around_alerts=around_alerts(periods, contender.alerts),
+        events=score_events(events, contender.alerts, contender.start, contender.end)
+        if events
+        else None,
+        warnings=list(_warnings(contender, periods, tone)),
     )
 
 
-def _warnings(run: Run, periods: Periods, lead: Lead) -> Iterator[str]:
+def _warnings(contender: Contender, periods: Periods, lead: Lead) -> Iterator[str]:
     unit = UNIT[periods.frequency]
-    if run.trained_period:
-        first, last = (day[:10] for day in run.trained_period)
+    if contender.trained_period:
+        first, last = (day[:10] for day in contender.trained_period)
         if seen := sum(first <= day.isoformat() <= last for day in periods.dates):
             yield (
                 f"The model was trained on texts from {first} to {last}, which covers {seen:,} of "
                 f"the {len(periods):,} {unit}s. It may read that period better than it could have "
                 "at the time. To avoid this, start after it with --since or use another --model."
             )
-    sizes = periods.count(run.stories).sum(axis=1)
+    sizes = periods.count(contender.stories).sum(axis=1)
     if (empty := int((sizes == 0).sum())) > _EMPTY_SHARE * len(sizes):
         yield f"{empty:,} of the {len(sizes):,} {unit}s have no story and are left out."
     if (usual := np.median(sizes[sizes > 0])) < _THIN_STORIES:
@@ -58,7 +62,7 @@ def _warnings(run: Run, periods: Periods, lead: Lead) -> Iterator[str]:
             "which pulls every correlation towards zero."
         )
     if lead.predictive and periods.frequency == "daily":
-        tests = granger_tests(periods.tone(run.stories, _SLIP_S), periods.changes, "daily")
+        tests = granger_tests(periods.tone(contender.stories, _SLIP_S), periods.changes, "daily")
         if tests and not comes_first("tone", tests):
             yield (
                 "The lead vanishes without the last six hours before each close. A wrong time "

@@ -1,6 +1,5 @@
 import csv
 import json
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
@@ -8,7 +7,6 @@ import numpy as np
 import pytest
 
 from eurosent.cli.commands.backtest import app
-from eurosent.runners import backtest as runner
 from eurosent_core import Classifier
 from eurosent_core.errors import InputError
 from tests.support import eurosent
@@ -50,9 +48,8 @@ def arguments(folder, stamp, *flags):
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch):
+def run(tmp_path):
     """The command in this process, which spares each test seconds of imports."""
-    monkeypatch.setattr(runner, "ProcessPoolExecutor", lambda *_, **__: ThreadPoolExecutor(1))
 
     def invoke(stamp, *flags):
         given = map(str, arguments(tmp_path, stamp, *flags))

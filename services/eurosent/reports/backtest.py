@@ -13,8 +13,8 @@ from eurosent.reports import backtest_figures as figures
 from eurosent.reports.backtest_verdict import evidence, headline, interval, p_value
 from eurosent.reports.figures import house_style
 from eurosent.reports.page import write_page
-from eurosent.runners.backtest import REPLAY_PAGE, Prepared
 from eurosent_core.backtest.findings import findings_of
+from eurosent_core.backtest.inputs import Backtest
 from eurosent_core.backtest.periods import UNIT, Floats
 from eurosent_core.backtest.results import (
     SIGNIFICANCE,
@@ -30,10 +30,10 @@ from eurosent_core.records import CLASSES, iso_time
 FORMAT_VERSION = 1
 
 
-def write_backtest(prepared: Prepared, out: Path) -> str:
+def write_backtest(backtest: Backtest, out: Path, replay_page: str) -> str:
     """Return the verdict as text."""
-    periods, series = prepared.periods, prepared.series
-    found = [findings_of(run, periods, prepared.events) for run in prepared.runs]
+    periods, series = backtest.periods, backtest.series
+    found = [findings_of(each, periods, backtest.events) for each in backtest.contenders]
     first, unit = found[0], UNIT[periods.frequency]
     verdict, reasons = headline(first.tone, series), evidence(first, series, unit)
     warnings = list(first.warnings)
@@ -48,41 +48,41 @@ def write_backtest(prepared: Prepared, out: Path) -> str:
         "evidence": reasons,
         "series": series,
         "frequency": periods.frequency,
-        "change": prepared.change,
-        "topic": prepared.topic,
+        "change": backtest.change,
+        "topic": backtest.topic,
         "start": periods.dates[0],
         "end": periods.dates[-1],
-        "assumptions": prepared.read + prepared.assumptions,
+        "assumptions": backtest.read + backtest.assumptions,
         **asdict(own.pop("tone")),
         **own,
         "comparison": found[1] if len(found) > 1 else None,
     }
     (out / "backtest.json").write_bytes(msgspec.json.format(msgspec.json.encode(record)) + b"\n")
-    leads, tones = _measures(prepared, found)
-    _write_tables(prepared, found, leads, tones, out)
+    leads, tones = _measures(backtest, found)
+    _write_tables(backtest, found, leads, tones, out)
 
-    measure = "%" if prepared.change == "percent" else "points"
+    measure = "%" if backtest.change == "percent" else "points"
     studies = first.around_alerts
     with house_style():
         plots = {
             "lags": figures.lags(leads, periods),
-            "history": figures.history(periods, tones, prepared.runs[0].alerts, series),
+            "history": figures.history(periods, tones, backtest.contenders[0].alerts, series),
             "around": studies and figures.around(studies, periods, measure),
         }
     write_page(
         out / "report.html",
         "backtest.html",
-        title=f"Backtest of {prepared.archive} against {series}",
+        title=f"Backtest of {backtest.archive} against {series}",
         verdict=verdict,
         reasons=reasons,
         warnings=warnings,
-        prepared=prepared,
+        backtest=backtest,
         found=found,
         leads=leads,
         plots=plots,
         unit=unit,
         measure=measure,
-        replay_page=REPLAY_PAGE,
+        replay_page=replay_page,
         significance=SIGNIFICANCE,
         interval=interval,
         p_value=p_value,
@@ -91,33 +91,33 @@ def write_backtest(prepared: Prepared, out: Path) -> str:
         [verdict]
         + [f"  {reason}" for reason in reasons]
         + [f"Warning: {warning}" for warning in warnings]
-        + [f"Note: {assumption}" for assumption in prepared.assumptions]
+        + [f"Note: {assumption}" for assumption in backtest.assumptions]
     )
 
 
 def _measures(
-    prepared: Prepared, found: Sequence[Findings]
+    backtest: Backtest, found: Sequence[Findings]
 ) -> tuple[dict[str, Lead], dict[str, Floats]]:
     """Each distinct measure of tone, by the name that tables and legends give it."""
-    run, first, tone = prepared.runs[0], found[0], prepared.periods.tone
-    leads, tones = {"tone": first.tone}, {"tone": tone(run.stories)}
-    if first.without_market_reports and run.without_market_reports:
+    contender, first, tone = backtest.contenders[0], found[0], backtest.periods.tone
+    leads, tones = {"tone": first.tone}, {"tone": tone(contender.stories)}
+    if first.without_market_reports and contender.without_market_reports:
         leads["without markets"] = first.without_market_reports
-        tones["without markets"] = tone(run.without_market_reports)
-    for other, findings in zip(prepared.runs[1:], found[1:], strict=True):
+        tones["without markets"] = tone(contender.without_market_reports)
+    for other, findings in zip(backtest.contenders[1:], found[1:], strict=True):
         if findings.tone != first.tone:
             leads["tone of B"], tones["tone of B"] = findings.tone, tone(other.stories)
     return leads, tones
 
 
 def _write_tables(
-    prepared: Prepared,
+    backtest: Backtest,
     found: Sequence[Findings],
     leads: dict[str, Lead],
     tones: dict[str, Floats],
     out: Path,
 ) -> None:
-    periods = prepared.periods
+    periods = backtest.periods
     columns: dict[str, Iterable[Any]] = {
         "date": periods.dates,
         "from": map(iso_time, periods.starts.tolist()),
@@ -127,7 +127,7 @@ def _write_tables(
         **{
             f"{label}_stories": counts.tolist()
             for label, counts in zip(
-                CLASSES, periods.count(prepared.runs[0].stories).T, strict=True
+                CLASSES, periods.count(backtest.contenders[0].stories).T, strict=True
             )
         },
         **{name.lower().replace(" ", "_"): _cells(tone) for name, tone in tones.items()},

@@ -1,32 +1,24 @@
 """Replay an archive, line it up with a series, and write what the comparison finds."""
 
-import multiprocessing
-import os
 import re
-import signal
-import threading
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import datetime, time
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec import structs
 
+from eurosent.files.markets.events import Event, read_events
+from eurosent.files.markets.series import Market, read_market
 from eurosent.files.options import ReadOptions
+from eurosent.runners.replay import Replay, replayed, write_results
+from eurosent.settings import Settings
+from eurosent_core import Classifier
+from eurosent_core.backtest.inputs import MARKET_REPORTS, Backtest, Contender, stories_on
 from eurosent_core.backtest.periods import Change, Periods, Timing, periods_of, varies
-from eurosent_core.backtest.run import MARKET_REPORTS, Run, stories_on
 from eurosent_core.counting.counts import DAY_S, Ints
 from eurosent_core.errors import InputError
 from eurosent_core.records import ALL_TOPICS
-
-if TYPE_CHECKING:
-    from eurosent.files.markets.events import Event
-    from eurosent.files.markets.series import Market
-    from eurosent.runners.replay import Replay
-    from eurosent.settings import Settings
-    from eurosent_core import Classifier
 
 REPLAY_PAGE = "replay.html"
 # Surveys take most of their answers in the first three weeks of the month.
@@ -55,26 +47,11 @@ class SeriesOptions:
     change: Change | None = None
 
 
-@dataclass(frozen=True)
-class Prepared:
-    """All that the statistics and the report need. The first run decides the verdict."""
-
-    archive: str
-    series: str
-    topic: str
-    change: Change
-    periods: Periods
-    runs: list[Run]
-    events: "list[Event]"
-    read: list[str]
-    assumptions: list[str]
-
-
 def backtest(
     archives: Sequence[str],
     reading: ReadOptions,
     series: SeriesOptions,
-    contenders: "dict[str, Settings]",
+    settings_by_name: dict[str, Settings],
     out: Path,
     *,
     events_file: Path | None = None,
@@ -83,38 +60,31 @@ def backtest(
     until: datetime | None = None,
 ) -> str:
     """Write every result to `out`, and return the verdict as text."""
-    # The statistics and plots take seconds to import: a second core does that meanwhile.
-    spawn = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(1, spawn, initializer=_follow_parent) as helper:
-        from eurosent.files.markets.events import read_events
-        from eurosent.runners.replay import replayed, write_results
+    market = _read_series(series)
+    timing, change, assumptions = conventions(market, series)
+    periods = periods_of(market.dates, market.values, timing, change)
+    events = read_events(events_file, reading) if events_file else []
 
-        market = _read_series(series)
-        timing, change, assumptions = conventions(market, series)
-        periods = periods_of(market.dates, market.values, timing, change)
-        events = read_events(events_file, reading) if events_file else []
-        helper.submit(_load_statistics)
+    (name, settings), *others = settings_by_name.items()
+    with replayed(archives, reading, settings, since, until) as replay:
+        first, notes = contender_of(name, replay, topic, reading)
+        periods = shared_periods(periods, first)
+        contenders = [first]
+        for name, settings in others:
+            with replayed(archives, reading, settings, since, until) as other:
+                contenders.append(contender_of(name, other, topic, reading)[0])
+        write_results(replay, out, REPLAY_PAGE)
+    events = with_topic_codes(events, replay.classifier)
+    said = replay.notes, [*notes, market.note, *assumptions]
+    whole = Backtest(replay.title, market.name, topic, change, periods, contenders, events, *said)
 
-        (name, settings), *others = contenders.items()
-        with replayed(archives, reading, settings, since, until) as replay:
-            first, notes = run_of(name, replay, topic, reading)
-            periods = shared_periods(periods, first)
-            events = with_topic_codes(events, replay.classifier)
-            runs = [first]
-            for name, settings in others:
-                with replayed(archives, reading, settings, since, until) as other:
-                    runs.append(run_of(name, other, topic, reading)[0])
-            said = replay.notes, [*notes, market.note, *assumptions]
-            prepared = Prepared(
-                replay.title, market.name, topic, change, periods, runs, events, *said
-            )
-            out.mkdir(parents=True, exist_ok=True)
-            verdict = helper.submit(_report, prepared, out)
-            write_results(replay, out, REPLAY_PAGE)
-        return verdict.result()
+    # statsmodels and matplotlib take seconds to import, which no refusal above should wait for.
+    from eurosent.reports.backtest import write_backtest
+
+    return write_backtest(whole, out, REPLAY_PAGE)
 
 
-def conventions(market: "Market", given: SeriesOptions) -> tuple[Timing, Change, list[str]]:
+def conventions(market: Market, given: SeriesOptions) -> tuple[Timing, Change, list[str]]:
     """When the series is cut and how it is differenced, with a sentence for each."""
     usual = Timing()
     clues = f"{market.name} {market.column} {market.titles} {given.path.stem}"
@@ -146,7 +116,9 @@ def conventions(market: "Market", given: SeriesOptions) -> tuple[Timing, Change,
     return timing, change, [f"{cut}.", measure + ("." if given.change else " (see --change).")]
 
 
-def run_of(name: str, replay: "Replay", topic: str, reading: ReadOptions) -> tuple[Run, list[str]]:
+def contender_of(
+    name: str, replay: Replay, topic: str, reading: ReadOptions
+) -> tuple[Contender, list[str]]:
     store, classifier = replay.store, replay.classifier
     known = (ALL_TOPICS, *(each for each in classifier.topic_names if each != ALL_TOPICS))
     if topic not in known:
@@ -175,7 +147,7 @@ def run_of(name: str, replay: "Replay", topic: str, reading: ReadOptions) -> tup
         alerts = [structs.replace(each, time=_known_by(each.time, dated)) for each in alerts]
     without = stories.without(reports) if topic == ALL_TOPICS and len(reports.times) else None
     trained = classifier.trained_period
-    return Run(name, classifier.model_id, trained, *span, stories, without, alerts), notes
+    return Contender(name, classifier.model_id, trained, *span, stories, without, alerts), notes
 
 
 def _known_by(time: int, dated: Ints) -> int:
@@ -184,7 +156,7 @@ def _known_by(time: int, dated: Ints) -> int:
     return max(time, int(earlier[-1]) + DAY_S) if len(earlier) else time
 
 
-def with_topic_codes(events: "list[Event]", classifier: "Classifier") -> "list[Event]":
+def with_topic_codes(events: list[Event], classifier: Classifier) -> list[Event]:
     """People write "Greece" where the counts say "gr"."""
     names = list({event.topic for event in events} - {ALL_TOPICS, *classifier.topic_names})
     found = classifier.classify(names).topics if names else []
@@ -193,9 +165,9 @@ def with_topic_codes(events: "list[Event]", classifier: "Classifier") -> "list[E
     return [replace(event, topic=codes.get(event.topic, event.topic)) for event in events]
 
 
-def shared_periods(periods: Periods, run: Run) -> Periods:
-    periods = periods.shared_with(run.stories)
-    for what, values in ("Tone", periods.tone(run.stories)), ("The change", periods.changes):
+def shared_periods(periods: Periods, contender: Contender) -> Periods:
+    periods = periods.shared_with(contender.stories)
+    for what, values in ("Tone", periods.tone(contender.stories)), ("The change", periods.changes):
         if not varies(values):
             raise InputError(
                 f"{what} is the same throughout {periods.dates[0]} to {periods.dates[-1]}, so "
@@ -204,9 +176,7 @@ def shared_periods(periods: Periods, run: Run) -> Periods:
     return periods
 
 
-def _read_series(series: SeriesOptions) -> "Market":
-    from eurosent.files.markets.series import read_market
-
+def _read_series(series: SeriesOptions) -> Market:
     try:
         try:
             # --day-first may be meant for the archive alone: a file that can tell decides.
@@ -217,23 +187,3 @@ def _read_series(series: SeriesOptions) -> "Market":
             return read_market(series.path, series.reading)
     except InputError as error:
         raise InputError(re.sub("--(sheet|time-column)", r"--market-\1", str(error))) from None
-
-
-def _follow_parent() -> None:
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def _load_statistics() -> None:
-    import eurosent.reports.backtest  # noqa: F401
-
-
-def _report(prepared: Prepared, out: Path) -> str:
-    from eurosent.reports.backtest import write_backtest
-
-    return write_backtest(prepared, out)

@@ -69,7 +69,7 @@ def backtest(
         if compare_alerts_per_year is None
         else compare_alerts_per_year,
     )
-    contenders = {
+    settings_by_name = {
         f"{letter}: {each.model.name if each.model else 'built-in model'}, "
         f"budget {each.alerts_per_year:g}": each
         for letter, each in zip("AB", [first] if first == second else [first, second], strict=False)
@@ -88,7 +88,7 @@ def backtest(
         runner.SeriesOptions(
             market, market_reading, _time_of_day(close_time), close_zone, cut_day, change
         ),
-        contenders,
+        settings_by_name,
         out,
         events_file=events,
         topic=topic.lower(),
