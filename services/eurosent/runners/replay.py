@@ -1,10 +1,9 @@
 """Archives through the pipeline at full speed, into a throwaway store and then five files."""
 
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import datetime
-from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -12,8 +11,7 @@ import msgspec
 from eurosent.files.options import ReadOptions
 from eurosent.reports.counts_csv import write_counts
 from eurosent.reports.replay import write_report
-from eurosent.runners.beside import beside, is_worth_a_process
-from eurosent.runners.history import archive_span
+from eurosent.runners.history import archive_span, count_all
 from eurosent.runners.reading import read_with_progress
 from eurosent.runtime.clock import Clock
 from eurosent.settings import Settings
@@ -21,9 +19,8 @@ from eurosent.store import Store
 from eurosent.store.sqlite import SqliteBackend
 from eurosent.wire.published import alert_record, reject_record
 from eurosent_core import Classifier
-from eurosent_core.counting.scored import Scored, score
 from eurosent_core.errors import InputError
-from eurosent_core.records import Batch, Post, iso_time
+from eurosent_core.records import Batch, iso_time
 
 KAFKA_SCHEME = "kafka://"
 
@@ -55,8 +52,7 @@ def replayed(
     classifier = settings.load_classifier()
     now = Clock().now()
     with Store(SqliteBackend(None), minutes=False) as store:
-        for scored in _scored(batches, classifier, notes, is_worth_a_process(files)):
-            store.commit([scored], now)
+        count_all(store, batches, classifier, now)
         if span := archive_span(store, now):
             store.close_history(*span)
             store.watch(settings.alerts_per_year)
@@ -95,27 +91,6 @@ def _line(value: object) -> bytes:
     return msgspec.json.encode(value) + b"\n"
 
 
-def _scored(
-    batches: Generator[Batch, None, None], classifier: Classifier, notes: list[str], is_large: bool
-) -> Iterator[Scored]:
-    """A large archive is read and scored beside the store, which can have only one writer."""
-
-    def pack(scored: Scored) -> tuple[Scored, bytes, list[str]]:
-        return replace(scored, posts=()), msgspec.msgpack.encode(scored.posts), notes
-
-    def unpack(packed: tuple[Scored, bytes, list[str]]) -> Scored:
-        scored, posts, notes[:] = packed
-        return replace(scored, posts=msgspec.msgpack.decode(posts, type=list[Post]))
-
-    def scoring() -> Generator[Scored, None, None]:
-        with closing(batches):
-            # A last, empty batch brings the notes that were made after the last post.
-            for batch in chain(batches, [Batch()]):
-                yield score(batch, classifier)
-
-    return beside(scoring(), pack, unpack) if is_large else scoring()
-
-
 def _batches(
     files: Sequence[str],
     archives: Sequence[str],
@@ -124,7 +99,7 @@ def _batches(
     since: datetime | None,
     until: datetime | None,
     notes: list[str],
-) -> Generator[Batch, None, None]:
+) -> Iterator[Batch]:
     for batch in read_with_progress(files, reading, notes) if files else ():
         if since or until:
             batch.posts = [
