@@ -21,6 +21,9 @@ KEY, TIME, STORY, CELL, OUTCOME = range(5)
 ROW_WIDTH = 5
 # An outcome is a label's code, or this. Codes below UNDECIDED are counted.
 IRRELEVANT = UNDECIDED + 1
+# Among a cell's topics, this marks a post that only a stand-alone topic wants. It is no topic's
+# name. A mark, unlike a fourth field, leaves every other cell as format 1 stores and sends it.
+NOT_IN_ALL = "!all"
 
 
 class Cell(NamedTuple):
@@ -29,6 +32,18 @@ class Cell(NamedTuple):
     source: str
     model: str
     topics: tuple[str, ...]
+
+    @property
+    def in_all(self) -> bool:
+        return NOT_IN_ALL not in self.topics
+
+    @property
+    def named_topics(self) -> tuple[str, ...]:
+        return tuple(name for name in self.topics if name != NOT_IN_ALL)
+
+    @property
+    def counted_topics(self) -> tuple[str, ...]:
+        return (ALL_TOPICS, *self.topics) if self.in_all else self.named_topics
 
 
 def stable_id(value: object) -> int:
@@ -62,19 +77,21 @@ def score(batch: Batch, classifier: "Classifier") -> Scored:
     result = classifier.classify([post.text for post in posts], [post.lang for post in posts])
     rows = np.zeros((len(posts), ROW_WIDTH), dtype=np.int64)
     rows[:, KEY] = post_keys(posts)
-    keeps_label = result.relevant_array | (result.label_codes == UNDECIDED)
+    relevant, standalone = result.relevant_array, result.topic_masks & classifier.standalone_mask
+    keeps_label = relevant | (standalone != 0) | (result.label_codes == UNDECIDED)
     rows[:, OUTCOME] = np.where(keeps_label, result.label_codes, IRRELEVANT)
 
     chosen = np.flatnonzero(rows[:, OUTCOME] < UNDECIDED)
     counted = [posts[index] for index in chosen.tolist()]
-    places = list(
-        zip([post.source for post in counted], result.topic_masks[chosen].tolist(), strict=True)
-    )
+    masks, in_all = np.where(relevant, result.topic_masks, standalone)[chosen], relevant[chosen]
+    sources = [post.source for post in counted]
+    places = list(zip(sources, masks.tolist(), in_all.tolist(), strict=True))
     named = {
         place: _cell(*place, classifier.model_id, classifier.topic_names) for place in set(places)
     }
     rows[chosen, TIME] = [post.time.timestamp() for post in counted]
-    rows[chosen, STORY] = result.stories[chosen]
+    # A copy outside `all` is another story, or it could take the place of a copy inside.
+    rows[chosen, STORY] = result.stories[chosen] ^ ~in_all
     rows[chosen, CELL] = [named[place][0] for place in places]
     return Scored(
         rows,
@@ -90,8 +107,11 @@ def score(batch: Batch, classifier: "Classifier") -> Scored:
 
 
 @lru_cache(maxsize=16_384)
-def _cell(source: str, mask: int, model: str, names: tuple[str, ...]) -> tuple[int, Cell]:
+def _cell(
+    source: str, mask: int, in_all: bool, model: str, names: tuple[str, ...]
+) -> tuple[int, Cell]:
     # Pages, exports and mutes ask for a topic in lower case, however its owner typed it.
     topics = dict.fromkeys(name.lower() for bit, name in enumerate(names) if mask >> bit & 1)
-    cell = Cell(source, model, tuple(name for name in topics if name != ALL_TOPICS))
+    named = tuple(name for name in topics if name != ALL_TOPICS)
+    cell = Cell(source, model, named if in_all else (NOT_IN_ALL, *named))
     return stable_id(cell), cell

@@ -2,7 +2,7 @@
 
 import importlib
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -24,7 +24,7 @@ from eurosent_core.records import CLASSES, LABELS, NEGATIVE, POSITIVE, UNDECIDED
 from eurosent_core.text.chunks import CHUNK_POSTS, chunks, pack
 from eurosent_core.text.reader import Reader, Reading
 from eurosent_core.text.tokens import Tokens
-from eurosent_core.text.trie import topic_names
+from eurosent_core.text.trie import is_built_in, topic_mask, topic_names
 
 _LABELS = np.array(LABELS, object)
 # Python's own share of the work, which one thread does at a time, is about a quarter.
@@ -40,11 +40,23 @@ class Classifier:
     (['positive'], [True], [('es', 'jobs')])
     """
 
-    def __init__(self, model: Model, topics: Mapping[str, Sequence[str]] | None = None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        topics: Mapping[str, Sequence[str]] | None = None,
+        standalone_topics: Collection[str] = (),
+    ) -> None:
         self.model = model
         self.model_id = model.id
         self.trained_period = model.trained_period
         self.topic_names = topic_names(model.lexicon, topics or {})
+        new = [name.lower() for name in topics or () if not is_built_in(name, model.lexicon)]
+        if wrong := [name for name in standalone_topics if name.lower() not in new]:
+            raise InputError(
+                f"{wrong[0]!r} cannot stand alone: only a topic of your own with a new name can. "
+                "Give it words under `topics`, or take it out of `standalone_topics`."
+            )
+        self.standalone_mask = topic_mask(self.topic_names, standalone_topics)
         self._lock = threading.Lock()
         self._topics_of = TopicsByMask(self.topic_names)
 
@@ -71,12 +83,16 @@ class Classifier:
 
     @classmethod
     def load(
-        cls, path: Path | str | None = None, topics: Mapping[str, Sequence[str]] | None = None
+        cls,
+        path: Path | str | None = None,
+        topics: Mapping[str, Sequence[str]] | None = None,
+        standalone_topics: Collection[str] = (),
     ) -> "Classifier":
         """The model at `path`, or the built-in one. `topics` maps your own names to words and
-        phrases; a post that has one of them is relevant.
+        phrases. Only words added to a built-in name make a post relevant. The counting step
+        also counts the irrelevant posts of `standalone_topics`, in those topics alone.
         """
-        return cls(load_model(path), topics)
+        return cls(load_model(path), topics, standalone_topics)
 
     def classify(
         self, texts: Sequence[str], langs: Sequence[str | None] | None = None

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from eurosent_core.kernels.arrays import Bytes, Floats, Ids, Ints, Weights, inlined, kernel
 from eurosent_core.kernels.instructions import trailing_zeros
-from eurosent_core.text.phrases import CUE, CUES, OWN_TOPIC
+from eurosent_core.text.phrases import ADDED_WORD, CUE, CUES
 
 _AREA, _COUNTRY, _ECONOMY, _LINKED = CUE["area"], CUE["country"], CUE["economy"], CUE["linked"]
 ANCHORS = _AREA | _COUNTRY | CUE["europe"] | CUE["currency"]
@@ -135,8 +135,8 @@ def reason(cues: int, odds: float) -> str:
         if cues & _COUNTRY:
             return "about the economy or policy of a member country"
         return "about Europe's economy or the euro"
-    if cues & OWN_TOPIC:
-        return "matches one of your own topics"
+    if cues & ADDED_WORD:
+        return "has a word that you added to a built-in topic"
     for cue, subject in _OFF_TOPIC.items():
         if cues & CUE[cue]:
             return f"about {subject}"

@@ -6,7 +6,7 @@ import numpy as np
 
 from eurosent_core.kernels.arrays import Flags, Floats, Ints, Masks, kernel
 from eurosent_core.records import CLASSES, NEGATIVE, NEUTRAL, POSITIVE, UNDECIDED
-from eurosent_core.text.phrases import OWN_TOPIC
+from eurosent_core.text.phrases import ADDED_WORD
 
 
 @dataclass(slots=True, eq=False)
@@ -75,4 +75,4 @@ def decide(
         code = NEGATIVE if scores[post] < 0 else POSITIVE
         code = NEUTRAL if row[NEUTRAL] >= max(row[POSITIVE], row[NEGATIVE]) else code
         codes[post] = UNDECIDED if is_undecided else code
-        relevant[post] = (odds[post] > 0) | (cues[post] >= OWN_TOPIC)
+        relevant[post] = (odds[post] > 0) | (cues[post] >= ADDED_WORD)

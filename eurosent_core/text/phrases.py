@@ -18,7 +18,8 @@ CUE = {name: 1 << place for place, name in enumerate(CUES)}
 _HIDING, _CURRENCY, _PRICE, _CASHTAG = CUE["sport"], CUE["currency"], CUE["price"], CUE["cashtag"]
 _PLACE, _ECONOMY = CUE["area"] | CUE["country"], CUE["economy"]
 _LINKED = CUE["linked"]
-OWN_TOPIC = 1 << len(CUES)
+# The post has a word that the user added to a built-in topic, which makes it relevant.
+ADDED_WORD = 1 << len(CUES)
 
 # Columns of a meaning, of an edge of the trie, and of a phrase that was found.
 ROLE, CUE_BITS, TOPIC_BITS, OWN_TOPIC_BITS = range(4)
@@ -86,6 +87,7 @@ def match(
     meanings: Ints,
     edges: Ids,
     edge_bits: Bytes,
+    extended_topics: int,
     openings: Bytes,
     firsts: Ids,
     phrases: Ids,
@@ -141,7 +143,8 @@ def match(
             economies |= (found_cues & _ECONOMY > 0) << (first - start & 63)
             first = following
         near = places << 1 | places << 2 | places << 3 | places >> 2
-        cues[post] = post_cues | _LINKED * (near & economies != 0) | OWN_TOPIC * (own_topics != 0)
+        post_cues |= ADDED_WORD * (own_topics & extended_topics != 0)
+        cues[post] = post_cues | _LINKED * (near & economies != 0)
         topics[post] = post_topics | own_topics
         phrase_starts[post + np.uint64(1)] = count
     return count

@@ -1,6 +1,6 @@
 """Compile a lexicon, and a user's own topics, to the arrays that `phrases.match` walks."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -24,13 +24,14 @@ class Trie(NamedTuple):
     meanings: Ints
     edges: Ids
     edge_bits: Bytes
+    extended_topics: int  # a mask of the topics whose own words make a post relevant
 
 
 def topic_names(lexicon: Lexicon, own: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
     """An own topic with a built-in name adds its words to that topic."""
     for name, words in own.items():
         if (
-            name == ALL_TOPICS
+            name.lower() == ALL_TOPICS
             or not name.replace("_", "").replace("-", "").replace(" ", "").isalnum()
         ):
             raise InputError(
@@ -46,6 +47,17 @@ def topic_names(lexicon: Lexicon, own: Mapping[str, Sequence[str]]) -> tuple[str
             f"{MAX_TOPICS} fit. Merge or remove some."
         )
     return names
+
+
+def is_built_in(name: str, lexicon: Lexicon) -> bool:
+    """Series are named in lower case, so `GR` adds words to `gr`."""
+    return name.lower() in map(str.lower, lexicon.topics)
+
+
+def topic_mask(names: Sequence[str], chosen: Collection[str]) -> int:
+    """Bit i is set if `names[i]` is among `chosen`, in any letter case."""
+    lowered = set(map(str.lower, chosen))
+    return sum(1 << bit for bit, name in enumerate(names) if name.lower() in lowered)
 
 
 def _topic_cue(name: str) -> int:
@@ -111,4 +123,5 @@ def build_trie(lexicon: Lexicon, own: Mapping[str, Sequence[str]], tokeniser: To
     edges = np.zeros((2 << len(listed[~is_first]).bit_length(), 4), np.int32)
     edge_bits = np.zeros(phrases.EDGE_BITS // 8, np.uint8)
     phrases.add_edges(listed[~is_first], edges, edge_bits)
-    return Trie(roots, np.array(list(numbers)), edges, edge_bits)
+    extended = topic_mask(topic_names(lexicon, own), lexicon.topics)
+    return Trie(roots, np.array(list(numbers)), edges, edge_bits, extended)

@@ -88,11 +88,13 @@ def test_an_explanation_shows_figures_as_written(classifier):
     assert "<" not in shown
 
 
-def test_own_topics_make_a_post_relevant():
-    own = Classifier.load(topics={"chips": ["Semiconductor", "G7 summit"], "de": ["Bremen"]})
-    result = own.classify(["semiconductors!", "G7 summit", "G20 summit", "Bremen"])
-    assert result.topics == [("chips",), ("chips",), (), ("de",)]
-    assert result.relevant == [True, True, False, True]
+def test_only_words_added_to_a_built_in_topic_make_a_post_relevant():
+    own = Classifier.load(
+        topics={"chips": ["Semiconductor", "G7 summit"], "de": ["Bremen"], "GR": ["Patras"]}
+    )
+    result = own.classify(["semiconductors!", "G7 summit", "G20 summit", "Bremen", "Patras"])
+    assert result.topics == [("chips",), ("chips",), (), ("de",), ("GR",)]
+    assert result.relevant == [False, False, False, True, True]
     assert result.topic_masks[0] == 1 << own.topic_names.index("chips")
     assert own.model_id == Classifier.load().model_id
 
@@ -103,6 +105,12 @@ def test_own_topics_make_a_post_relevant():
 def test_unusable_topics_are_refused(topics):
     with pytest.raises(InputError):
         Classifier.load(topics=topics)
+
+
+@pytest.mark.parametrize("name", ["chps", "de"])
+def test_only_a_new_topic_can_stand_alone(name):
+    with pytest.raises(InputError, match=f"'{name}' cannot stand alone"):
+        Classifier.load(None, {"chips": ["chip"], "de": ["Bremen"]}, [name])
 
 
 @pytest.mark.parametrize(

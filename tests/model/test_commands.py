@@ -56,7 +56,7 @@ def test_a_posts_text_stays_text():
 def test_own_topics_come_from_the_settings(tmp_path):
     (tmp_path / "eurosent.toml").write_text('[topics]\ngas = ["lng"]')
     row = json.loads(run("classify", "--text", "LNG is scarce", "--format", "jsonl").stdout)
-    assert (row["topics"], row["relevant"]) == (["gas"], True)
+    assert (row["topics"], row["relevant"]) == (["gas"], False)
 
 
 def test_a_damaged_model_exits_2_with_one_sentence(tmp_path):

@@ -84,7 +84,7 @@ def test_changed_guids_are_no_new_stories_and_no_surge(store, changed):
     [
         ({}, True),
         ({"keywords": ["euro"]}, True),
-        ({"topics": {"energy": ["gas"]}}, False),
+        ({"topics": {"inflation": ["gas"]}}, False),
         ({"feeds": ["http://127.0.0.1:1/rss"]}, False),
     ],
 )

@@ -83,9 +83,9 @@ class Watching:
 
     def _watch(self) -> None:
         if not self._knows_selections:
-            for source in self._store.note_selections(_selections(self._settings)):
+            for name in self._store.note_selections(_selections(self._settings)):
                 log.info(
-                    f"the settings now select other posts for {source or 'every source'}, "
+                    f"the settings now select other posts for {name or 'every source'}, "
                     "so its baseline is learnt afresh"
                 )
             self._knows_selections = True
@@ -109,8 +109,10 @@ class Watching:
 def _selections(settings: Settings) -> dict[str, int]:
     """The settings that decide which posts count. A change to them is no change of mood."""
     chosen = {name: kind.selects(settings) for name, kind in SOURCE_KINDS.items()}
-    # A post on one of the user's own topics is relevant, whatever else it says.
-    chosen[EVERY_SOURCE] = [
-        f"{name}={word}" for name, words in settings.topics.items() for word in words
-    ]
-    return {source: stable_id(sorted(set(values))) for source, values in chosen.items()}
+    extended = settings.extended_topics()
+    # A word added to a built-in topic makes a post relevant, whatever its source.
+    chosen[EVERY_SOURCE] = [f"{name}={word}" for name, words in extended.items() for word in words]
+    for name, words in settings.topics.items():
+        if name not in extended:
+            chosen[f"topic {name.lower()}"] = [*words, f"alone={settings.stands_alone(name)}"]
+    return {name: stable_id(sorted(set(values))) for name, values in chosen.items()}

@@ -5,11 +5,12 @@ Names are flat: `alerts_per_year` in the file is `EUROSENT_ALERTS_PER_YEAR`.
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field, ValidationError
 from pydantic_settings import (
     BaseSettings,
+    NoDecode,
     PydanticBaseSettingsSource,
     SettingsConfigDict,
     SettingsError,
@@ -18,6 +19,7 @@ from pydantic_settings import (
 
 from eurosent.settings.cluster import ClusterSettings
 from eurosent.settings.delivery import DeliverySettings
+from eurosent.settings.lists import COMMAS
 from eurosent.settings.sources import SourceSettings
 from eurosent.settings.web import WebSettings
 from eurosent_core.errors import InputError
@@ -42,6 +44,7 @@ class Settings(SourceSettings, WebSettings, DeliverySettings, ClusterSettings, B
 
     model: Path | None = None
     topics: dict[str, list[str]] = {}
+    standalone_topics: Annotated[list[str], NoDecode, COMMAS] = []
     alerts_per_year: float = Field(12, ge=0.1, le=1000)
     warm_up_source: str | None = None
 
@@ -58,7 +61,20 @@ class Settings(SourceSettings, WebSettings, DeliverySettings, ClusterSettings, B
     def load_classifier(self) -> "Classifier":
         from eurosent_core import Classifier  # slow to import, and not every command scores
 
-        return Classifier.load(self.model, self.topics)
+        return Classifier.load(self.model, self.topics, self.standalone_topics)
+
+    def extended_topics(self) -> dict[str, list[str]]:
+        """The `topics` that add words to a built-in name. No others can change `all`."""
+        if not self.topics:
+            return {}
+        from eurosent_core.model.file import load_model
+        from eurosent_core.text.trie import is_built_in
+
+        lexicon = load_model(self.model).lexicon
+        return {name: words for name, words in self.topics.items() if is_built_in(name, lexicon)}
+
+    def stands_alone(self, topic: str) -> bool:
+        return topic.lower() in map(str.lower, self.standalone_topics)
 
     @classmethod
     def settings_customise_sources(
