@@ -15,7 +15,13 @@ from typing import Any
 import numpy as np
 import redis
 from redis.backoff import NoBackoff
-from redis.exceptions import LockError, OutOfMemoryError
+from redis.exceptions import (
+    ClusterCrossSlotError,
+    LockError,
+    MovedError,
+    OutOfMemoryError,
+    ReadOnlyError,
+)
 from redis.retry import Retry
 
 from eurosent.store.backend import (
@@ -27,6 +33,7 @@ from eurosent.store.backend import (
     Transaction,
     check_version,
 )
+from eurosent.store.redis_rewrite import TABLES_WITH_TEXT, note_removal, rewrite_if_due
 from eurosent_core.counting.counts import DAY_S
 from eurosent_core.errors import InputError
 
@@ -54,29 +61,40 @@ class RedisBackend:
         self._prefix = f"{prefix}:"
 
     def read(self, work: Callable[[Transaction], Result]) -> Result:
-        with _explained():
+        with self._explained():
             self._check_format()
             return work(_Transaction(self.client, None, self._prefix))
 
     def write(self, scope: Scope, work: Callable[[Transaction], Result]) -> Result:
-        revision = f"{self._prefix}revision:{scope}"
-        with _explained(), self._turn(scope):
+        with self._explained(), self._turn(scope):
             self._check_format()
-            while True:
-                with self.client.pipeline() as writes, suppress(redis.WatchError):
-                    writes.watch(revision)
-                    writes.multi()
-                    result = work(_Transaction(self.client, writes, self._prefix))
-                    writes.setnx(f"{self._prefix}format", FORMAT_VERSION)
-                    writes.incr(revision)
-                    writes.execute()
-                    return result
+            result = self._transact(f"{self._prefix}revision:{scope}", work)
+        with suppress(redis.RedisError):  # the work is done, and the next write asks again
+            rewrite_if_due(self.client, self._prefix)
+        return result
 
     def close(self) -> None:
         self.client.close()
 
+    def _transact(self, revision: str, work: Callable[[Transaction], Result]) -> Result:
+        # Reads share the connection that watches: after a failover, another one of the pool may
+        # still lead to the old server. So the writes wait in a pipeline that is never sent.
+        while True:
+            with self.client.pipeline() as watching, suppress(redis.WatchError):
+                watching.watch(revision)
+                writes = self.client.pipeline()
+                result = work(_Transaction(watching, writes, self._prefix))
+                writes.setnx(f"{self._prefix}format", FORMAT_VERSION)
+                writes.incr(revision)
+                watching.multi()
+                watching.command_stack = writes.command_stack
+                watching.execute()
+                return result
+
     def _check_format(self) -> None:
-        check_version(int(self.client.get(f"{self._prefix}format") or 0), "The data in Redis")
+        # With a second key, a server in cluster mode refuses reads as it would refuse writes.
+        found, _ = self.client.mget(f"{self._prefix}format", f"{self._prefix}revision:counts")
+        check_version(int(found or 0), "The data in Redis")
 
     @contextmanager
     def _turn(self, scope: Scope) -> Iterator[None]:
@@ -88,13 +106,14 @@ class RedisBackend:
             with suppress(LockError):
                 lock.release()
 
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except redis.RedisError as error:
-        raise StoreError(f"Cannot use Redis: {_cause_and_fix(error)}") from None
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except redis.RedisError as error:
+            # After a failover, only a new connection finds the server that now has the name.
+            self.client.connection_pool.disconnect(inuse_connections=False)
+            raise StoreError(f"Cannot use Redis: {_cause_and_fix(error)}") from None
 
 
 def _cause_and_fix(error: redis.RedisError) -> str:
@@ -106,6 +125,21 @@ def _cause_and_fix(error: redis.RedisError) -> str:
         return "it cannot write to its disk. Free some space there."
     if isinstance(error, redis.BusyLoadingError):
         return "it is still loading its data. Wait."
+    if isinstance(error, ReadOnlyError):
+        return (
+            "it is a read-only replica. After a failover, wait for the name in redis_url to lead "
+            "to the new primary; otherwise put the primary's address there."
+        )
+    if isinstance(error, ClusterCrossSlotError):
+        return (
+            "it is in cluster mode, where a transaction's keys must share a slot. Put "
+            "redis_prefix in braces, as in `{eurosent}`."
+        )
+    if isinstance(error, MovedError):
+        return (
+            f"it is in cluster mode, and the node at {error.host}:{error.port} holds the keys. "
+            "Put that address in redis_url, and redis_prefix in braces, as in `{eurosent}`."
+        )
     return (
         f"{cause}. Check that it is running (it exits when its disk is full), and check "
         "redis_url and redis_password."
@@ -163,6 +197,7 @@ class _Transaction:
         elif old:
             self._writes.unlink(*old)
             self._writes.zrem(ages, *old)
+            self._note_removal(table)
 
     def load(self, name: str) -> bytes | None:
         value: bytes | None = self._client.hget(f"{self._prefix}documents", name)
@@ -186,3 +221,8 @@ class _Transaction:
         if table.ordered:
             self._writes.zrem(f"{self._name(table)}:keys", *fields)
             self._writes.zrem(f"{self._name(table)}:ages", *fields)
+        self._note_removal(table)
+
+    def _note_removal(self, table: Table) -> None:
+        if table.name in TABLES_WITH_TEXT:
+            note_removal(self._writes, self._prefix)
