@@ -2,13 +2,13 @@
 
 import structlog
 from kafka import KafkaAdminClient, TopicPartition
-from kafka.admin import ConfigResource
 
 from eurosent.settings import Settings
 from eurosent.wire.connection import BrokerError, open_admin
 from eurosent.wire.topics import (
     SEGMENT_S,
     USUAL_KEEP_S,
+    change_topics,
     group_lag,
     names,
     partition_counts,
@@ -52,13 +52,7 @@ def shorten_for_x(settings: Settings, now: float, started: float) -> None:
                 "A shorter time would soon delete posts that are not counted yet. Check that the "
                 "processors and aggregators are running."
             )
-        answers = admin.alter_configs([ConfigResource("TOPIC", t, shorter) for t in too_long])
-    for topic, answer in answers["topic"].items():
-        if answer != "OK":  # the client returns a refusal instead of raising it
-            raise BrokerError(
-                f"The broker refuses to change {topic} ({answer}). Allow AlterConfigs, or set "
-                "its retention.ms with Kafka's tools."
-            )
+        change_topics(admin, too_long, shorter)
     log.info(
         f"X is a source, so Kafka now keeps posts for under {settings.keep_x_text_hours:g} hours. "
         "Processors and aggregators must not be down for longer."

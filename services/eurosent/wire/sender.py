@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Self
+from typing import Any, Self
 
 from kafka import KafkaProducer
 from kafka.errors import KafkaError
@@ -11,6 +11,7 @@ from eurosent.settings import Settings
 from eurosent.wire.connection import (
     CONNECT_TIMEOUT_S,
     REQUEST_TIMEOUT_S,
+    BrokerError,
     connect,
     explained,
 )
@@ -18,6 +19,9 @@ from eurosent.wire.posts import pack_batch, pack_pulses
 from eurosent.wire.records import Outgoing
 from eurosent.wire.topics import MAX_CURSOR_BYTES, ensure_topics, names
 from eurosent_core.records import Batch, Pulse
+
+# How soon partitions that were added with Kafka's own tools are noticed.
+_METADATA_EVERY_S = 5
 
 
 class Sender:
@@ -46,6 +50,7 @@ class Sender:
                 max_block_ms=CONNECT_TIMEOUT_S * 1000,
                 delivery_timeout_ms=REQUEST_TIMEOUT_S * 1000,
                 max_request_size=MAX_CURSOR_BYTES,
+                metadata_max_age_ms=_METADATA_EVERY_S * 1000,
                 metrics_enabled=False,
             )
         return self._producer
@@ -65,7 +70,7 @@ class Sender:
         )
 
     def send_pulses(self, pulses: list[Pulse]) -> None:
-        self.connect()
+        self._follow_new_partitions()
         self.send(
             Outgoing(self._topic, partition, *pack_pulses(pulses, partition, self._partitions))
             for partition in range(self._partitions)
@@ -75,10 +80,7 @@ class Sender:
         producer = self.connect()
         try:
             with explained(self._settings):
-                receipts = [
-                    producer.send(topic, value, key, headers, partition)
-                    for topic, partition, value, headers, key in records
-                ]
+                receipts = [_hand_over(producer, record) for record in records]
                 # flush() would return quietly after a failed send.
                 for receipt in receipts:
                     receipt.get(timeout=REQUEST_TIMEOUT_S)
@@ -86,6 +88,22 @@ class Sender:
             self.close()
             raise
 
+    def _follow_new_partitions(self) -> None:
+        """Each needs pulses, and a twin in the scored topic, which connecting afresh makes."""
+        with explained(self._settings):
+            found = len(self.connect().partitions_for(self._topic))
+        if found > self._partitions:
+            self.close()
+            self.connect()
+
     def _next_partition(self) -> int:
         self._turn += 1
         return self._turn % self._partitions
+
+
+def _hand_over(producer: KafkaProducer, record: Outgoing) -> Any:
+    topic, partition, value, headers, key = record
+    try:
+        return producer.send(topic, value, key, headers, partition)
+    except ValueError as error:  # the client asked a broker that has not heard of the partition
+        raise BrokerError(f"Kafka does not know partition {partition} of {topic} yet.") from error

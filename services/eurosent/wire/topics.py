@@ -9,8 +9,10 @@ from kafka.admin import ConfigResource, OffsetSpec
 from kafka.errors import (
     CoordinatorLoadInProgressError,
     CoordinatorNotAvailableError,
+    NoError,
     NotCoordinatorError,
     TopicAlreadyExistsError,
+    for_code,
 )
 
 from eurosent.settings import Settings
@@ -20,13 +22,15 @@ from eurosent_core.counting.counts import DAY_S, HOUR_S
 MAX_CURSOR_BYTES = 8 * 1024 * 1024
 SEGMENT_S = 6 * HOUR_S
 USUAL_KEEP_S = 7 * DAY_S
+# The least that Confluent Cloud allows. A collector reads the open segment whole when it starts.
+_CURSOR_SEGMENT_BYTES = 50 * 1024 * 1024
 
 # Retention goes by a record's stamp, so a producer that stamped 2012 would lose its posts.
 _BY_ARRIVAL = {"message.timestamp.type": "LogAppendTime"}
 _COMPACTED = {
     "cleanup.policy": "compact",
     "segment.ms": str(HOUR_S * 1000),
-    "segment.bytes": str(2 * MAX_CURSOR_BYTES),
+    "segment.bytes": str(_CURSOR_SEGMENT_BYTES),
     "max.message.bytes": str(MAX_CURSOR_BYTES),
 }
 
@@ -63,12 +67,12 @@ def ensure_topics(settings: Settings) -> int:
             if topic not in found:
                 _create(admin, settings, topic, partitions)
             elif found[topic] < partitions:
-                admin.create_partitions({topic: partitions})
+                _widen(admin, topic, partitions)
         if (
             name.posts in found
             and not _BY_ARRIVAL.items() <= topic_config(admin, name.posts).items()
         ):
-            admin.alter_configs([ConfigResource("TOPIC", name.posts, _BY_ARRIVAL)])
+            change_topics(admin, [name.posts], _BY_ARRIVAL)
         admin.wait_for_topics(list(wanted))
         found = partition_counts(admin)
     if any(found.get(topic, 0) < partitions for topic, partitions in wanted.items()):
@@ -88,10 +92,36 @@ def _create(admin: KafkaAdminClient, settings: Settings, topic: str, partitions:
     # An acknowledged record is on two brokers or, where there is only one, on its disk.
     configs |= {"min.insync.replicas": "2"} if replicas > 2 else {"flush.messages": "1"}
     layout = {"num_partitions": partitions, "replication_factor": replicas, "configs": configs}
-    try:
-        admin.create_topics({topic: layout})
-    except TopicAlreadyExistsError:
-        return  # another service was first
+    (answer,) = admin.create_topics({topic: layout}, raise_errors=False)["topics"]
+    if for_code(answer["error_code"]) is not TopicAlreadyExistsError:  # another service was first
+        _check(f"create {topic}", answer["error_code"], answer["error_message"])
+
+
+def _widen(admin: KafkaAdminClient, topic: str, partitions: int) -> None:
+    (answer,) = admin.create_partitions({topic: partitions}, raise_errors=False).results
+    if partition_counts(admin)[topic] < partitions:  # another service may have been first
+        _check(f"widen {topic} to {partitions} partitions", answer.error_code, answer.error_message)
+
+
+def _check(wish: str, code: int, reason: str | None) -> None:
+    """The client's own error quotes the whole request before it comes to the reason."""
+    if (refusal := for_code(code)) is not NoError:
+        raise BrokerError(
+            f"The broker refuses to {wish}: {(reason or refusal.description).rstrip('.')} "
+            f"({refusal.message}). Check the kafka_ settings and the rights that docs/cluster.md "
+            "lists, or do it with Kafka's tools."
+        )
+
+
+def change_topics(admin: KafkaAdminClient, topics: list[str], configs: dict[str, str]) -> None:
+    answers = admin.alter_configs([ConfigResource("TOPIC", topic, configs) for topic in topics])
+    for topic, answer in answers["topic"].items():
+        if answer != "OK":  # the client returns a refusal instead of raising it
+            wanted = " and ".join(f"{key}={value}" for key, value in configs.items())
+            raise BrokerError(
+                f"The broker refuses to change {topic} ({answer}). Allow AlterConfigs, or set "
+                f"{wanted} with Kafka's tools."
+            )
 
 
 def partition_counts(admin: KafkaAdminClient) -> dict[str, int]:
