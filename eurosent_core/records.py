@@ -27,7 +27,10 @@ def iso_time(seconds: float) -> str:
 
 
 class Post(Struct, frozen=True, gc=False, omit_defaults=True):
-    """One post or headline. Encoded as JSON, it is a line of the documented input format."""
+    """One post or headline. Encoded as JSON, it is a line of the documented input format.
+
+    `local_id` says that other posts of the source may have the same id, as row numbers do.
+    """
 
     id: str
     time: datetime
@@ -36,6 +39,7 @@ class Post(Struct, frozen=True, gc=False, omit_defaults=True):
     author: str | None = None
     url: str | None = None
     lang: str | None = None
+    local_id: bool = False
 
 
 class Reject(Struct, frozen=True):

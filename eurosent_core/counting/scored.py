@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from eurosent_core.counting.counts import Ints
+from eurosent_core.counting.repeats import fingerprints
 from eurosent_core.records import ALL_TOPICS, UNDECIDED, Batch, Deletion, Post, Pulse, Reject
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def stable_id(value: object) -> int:
 
 
 def post_keys(posts: Sequence[Post] | Sequence[Deletion]) -> Ints:
-    """What a repeat is known by: source and id alone."""
+    """A hash of source and id, by which a repeat or a deletion finds its post."""
     hashes = (xxh3_64_intdigest(f"{post.source}\0{post.id}".encode()) for post in posts)
     return np.fromiter(hashes, np.uint64, len(posts)).view(np.int64)
 
@@ -70,6 +71,8 @@ class Scored:
     pulses: list[Pulse] = field(default_factory=list)
     terms: int = 0
     unknown_terms: int = 0
+    # One for each row, or None if every post is identified by its id alone.
+    fingerprints: Ints | None = None
 
 
 def score(batch: Batch, classifier: "Classifier") -> Scored:
@@ -103,6 +106,7 @@ def score(batch: Batch, classifier: "Classifier") -> Scored:
         batch.pulses,
         result.terms,
         result.unknown_terms,
+        fingerprints(posts),
     )
 
 

@@ -73,7 +73,9 @@ def test_what_is_too_large_for_a_record_is_a_reject_that_says_so():
     ],
 )
 def test_another_program_s_post_is_read_however_it_is_spelt(value):
-    assert read_records(records(GOOD, value)) == Batch([post("7", source="outside")] * 2)
+    assert read_records(records(GOOD, value)) == Batch(
+        [post("7", source="outside", local_id=True)] * 2
+    )
 
 
 @pytest.mark.parametrize("bad", [b'{"id":', b"", None, b"\xff\xfe", b"[" * 100_000, b"[1]", b"{}"])
@@ -97,7 +99,9 @@ def test_a_bad_record_costs_only_itself_wherever_the_batch_is_cut(bad):
     ],
 )
 def test_a_post_under_copied_headers_is_read_as_it_would_be_without(kind, changes):
-    value = msgspec.json.encode(msgspec.json.decode(GOOD) | {"source": "desk"} | changes)
+    value = msgspec.json.encode(
+        msgspec.json.decode(GOOD) | {"source": "desk", "local_id": True} | changes
+    )
     batch = read_records(records((value, headers_for(kind))))
     assert batch == read_records(records(value))
     assert len(batch.posts) + len(batch.rejects) == 1

@@ -62,7 +62,9 @@ def test_the_quick_and_the_careful_way_agree():
 def test_integer_ids_local_times_and_the_longest_text_are_fine():
     text = "a" * MAX_TEXT_BYTES
     data = line(id=867471562613575681, time="2012-07-26T12:09:00+02:00", text=text)
-    assert parse_post_lines(data, "test", "here").posts == [post("867471562613575681", text=text)]
+    assert parse_post_lines(data, "test", "here").posts == [
+        post("867471562613575681", text=text, local_id=True)
+    ]
 
 
 def test_rounded_ids_do_not_merge_posts_in_json_either():

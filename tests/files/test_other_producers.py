@@ -64,15 +64,6 @@ def test_the_zone_flag_beats_a_heading(read):
     assert read("Date (CET),text\n2012-04-03 10:09,Up\n", time_zone="UTC").posts[0].time == WHEN
 
 
-def test_files_that_each_count_from_one_keep_their_posts_and_a_copy_repeats(saved, read):
-    for name, day in ("a", 3), ("b", 4), ("c", 3), ("d", 4):
-        rows = "".join(f"{n},2012-04-0{day},Post {n} of day {day}\n" for n in (1, 2, 3))
-        folder = saved(f"id,time,text\n{rows}", f"in/{name}").parent
-    posts = read(folder).posts
-    assert (len(posts), len({post.id for post in posts})) == (12, 6)
-    assert len({(post.id, post.text) for post in posts}) == 6
-
-
 def test_a_repeat_with_another_time_keeps_its_id(saved, read):
     saved("id,time,text\n1,2012-04-03,Up\n", "in/a")
     folder = saved("id,time,text\n1,2012-04-04,Up\n", "in/b").parent

@@ -12,6 +12,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from msgspec import field
 from msgspec.structs import replace
 from xxhash import xxh3_64
@@ -22,9 +23,9 @@ from eurosent.files.posts.archive import SOURCE, read_archive
 from eurosent.files.unpacking.members import files_under
 from eurosent.runtime.clock import Clock
 from eurosent.settings import Settings
-from eurosent.sources.file_ids import FileIds
 from eurosent.sources.source import Check, Cursor, Page, read_cursor
 from eurosent_core.counting.counts import BUCKET_S, DAY_S, bucket_start
+from eurosent_core.counting.repeats import ANY, are_same_post, fingerprints
 from eurosent_core.errors import InputError
 from eurosent_core.records import Batch, Post, SourceStatus
 
@@ -41,15 +42,14 @@ class FilesCursor(Cursor):
     marks: dict[str, Mark] = field(default_factory=dict)
     named_sources: list[str] = field(default_factory=list)
     end: int = 0
-    # What goes before each file's ids, and the start of the numbered file that has no prefix.
-    prefixes: dict[str, str] = field(default_factory=dict)
-    unprefixed: list[Post] = field(default_factory=list)
+    # The fingerprint of each file's first post, since other posts may come under the same ids.
+    first_posts: dict[str, int] = field(default_factory=dict)
 
 
 class _Piece(NamedTuple):
     file: str
     mark: Mark
-    prefix: str
+    first_post: int
     batch: Batch
 
 
@@ -65,15 +65,15 @@ class Files:
 
     async def pages(self, cursor: bytes | None) -> AsyncGenerator[Page, None]:
         place = read_cursor(cursor, FilesCursor)
-        before = replace(place, marks=dict(place.marks), prefixes=dict(place.prefixes))
+        before = replace(place, marks=dict(place.marks), first_posts=dict(place.first_posts))
         for name in filter(_is_deleted, before.marks):
             del place.marks[name]
-            place.prefixes.pop(name, None)
+            place.first_posts.pop(name, None)
         # A post from the future closes nothing.
         horizon = datetime.fromtimestamp(self._clock.now() + DAY_S, UTC)
         earliest, room = [], HELD_BYTES
         held: deque[_Piece] = deque()
-        unread = self._pieces(before, FileIds(place.unprefixed))
+        unread = self._pieces(before)
         while piece := await asyncio.to_thread(next, unread, None):
             posts = piece.batch.posts
             times = [post.time for post in posts if post.time < horizon]
@@ -87,20 +87,20 @@ class Files:
         if place.since is None:
             place.cover_from(to_come[0])
 
-        unread = self._pieces(before, FileIds(place.unprefixed))
+        unread = self._pieces(before)
         for complete_to in to_come[1:]:
             if not (
                 piece := held.popleft() if held else await asyncio.to_thread(next, unread, None)
             ):
                 break
-            place.marks[piece.file], place.prefixes[piece.file] = piece.mark, piece.prefix
+            place.marks[piece.file], place.first_posts[piece.file] = piece.mark, piece.first_post
             place.advance(complete_to)
             yield self._page(place, "live", piece.batch)
         yield self._page(place, "done", Batch())
 
     async def check(self) -> list[Check]:
         try:
-            await asyncio.to_thread(next, self._pieces(FilesCursor(), FileIds([])), None)
+            await asyncio.to_thread(next, self._pieces(FilesCursor()), None)
         except (InputError, OSError) as error:
             return [Check(self.name, False, str(error))]
         return [Check(self.name, True, "The files are there, and the first can be read.")]
@@ -110,13 +110,13 @@ class Files:
         named = tuple(replace(page.heartbeat, source=name) for name in place.named_sources)
         return replace(page, named_sources=named, pulse_now=True)
 
-    def _pieces(self, before: FilesCursor, file_ids: FileIds) -> Iterator[_Piece]:
+    def _pieces(self, before: FilesCursor) -> Iterator[_Piece]:
         """What has not been handed over. Only a folder's unreadable files are passed over."""
         for path in self._paths:
             files, refusals = files_under(path), []
             for file in files:
                 try:
-                    yield from _unread(file, before, file_ids)
+                    yield from _unread(file, before)
                 except UnreadableError as refusal:
                     refusals.append(refusal)
             if len(refusals) == len(files):
@@ -137,27 +137,25 @@ def _is_deleted(name: str) -> bool:
     return Path(name).parent.is_dir() and not Path(name).exists()
 
 
-def _unread(file: Path, before: FilesCursor, file_ids: FileIds) -> Iterator[_Piece]:
+def _unread(file: Path, before: FilesCursor) -> Iterator[_Piece]:
     name, read, ids = str(file.resolve()), 0, xxh3_64()
     saved = before.marks.get(name)
     skip = saved[0] if saved and _begins_with(file, saved) else 0
-    prefix = ""
+    first_post = ANY
     for batch in read_archive([file], ReadOptions()):
         if batch.posts and not read:
-            prefix = file_ids.prefix_for(batch.posts)
-            if prefix != before.prefixes.get(name, prefix):
+            first_post = fingerprints(batch.posts[:1]).item()
+            if not are_same_post(np.array(first_post), np.array(before.first_posts.get(name, ANY))):
                 skip = 0  # replaced by other posts under the same numbers
         for start in range(0, max(len(batch.posts), 1), PAGE_POSTS):
             posts = batch.posts[start : start + PAGE_POSTS]
             unread = posts[max(skip - read, 0) :]
-            if prefix:
-                unread = [replace(post, id=prefix + post.id) for post in unread]
             read += len(posts)
             ids.update(_joined_ids(posts))
             # Rejects and deletions go with their batch's last posts, so none overtakes its post.
             rest = batch if start + PAGE_POSTS >= len(batch.posts) else Batch()
             if unread or (not posts and read >= skip):
-                yield _Piece(name, (read, ids.hexdigest()), prefix, replace(rest, posts=unread))
+                yield _Piece(name, (read, ids.hexdigest()), first_post, replace(rest, posts=unread))
 
 
 def _begins_with(file: Path, mark: Mark) -> bool:

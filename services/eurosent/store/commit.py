@@ -10,9 +10,11 @@ from msgspec.structs import astuple
 from eurosent.store.backend import Transaction
 from eurosent.store.examples import Texts, keep_examples
 from eurosent.store.progress import hear_pulses
+from eurosent.store.seen import first_sightings
 from eurosent.store.tables import Tables, load, matrix, pack, paginate, unpack
 from eurosent_core.counting import tally
 from eurosent_core.counting.counts import HOUR_S, Ints, Series, bucket_start, distinct
+from eurosent_core.counting.repeats import ANY
 from eurosent_core.counting.scored import (
     CELL,
     IRRELEVANT,
@@ -67,7 +69,10 @@ def commit(
     rows = np.concatenate([batch.rows for batch in batches])
     rejects = [reject for batch in batches for reject in batch.rejects]
     reject_keys = np.array([stable_id(reject) for reject in rejects], dtype=np.int64)
-    fresh = _first_sightings(tx, tables, np.append(rows[:, KEY], reject_keys), ledger.age)
+    fingerprints = np.concatenate([*map(_fingerprints, batches), np.full_like(reject_keys, ANY)])
+    keys = np.append(rows[:, KEY], reject_keys)
+    fresh = first_sightings(tx, tables.seen, keys, fingerprints, ledger.age)
+    rows[:, KEY] ^= fingerprints[: len(rows)]  # posts that share an id need keys of their own
     fresh_rejects = [rejects[index] for index in np.flatnonzero(fresh[len(rows) :])]
     numbered = enumerate(map(pack, fresh_rejects), start=ledger.totals.rejected)
     tx.put(tables.rejects, dict(numbered), ledger.age)
@@ -100,14 +105,8 @@ def commit(
     return added
 
 
-def _first_sightings(tx: Transaction, tables: Tables, keys: Ints, age: int) -> np.ndarray:
-    unique, first = np.unique(keys, return_index=True)
-    known = tx.get(tables.seen, unique.tolist())
-    fresh = np.zeros(len(keys), dtype=bool)
-    fresh[first] = True
-    fresh[first[unique.searchsorted(list(known))]] = False
-    tx.put(tables.seen, dict.fromkeys(unique[fresh[first]].tolist(), b""), age)
-    return fresh
+def _fingerprints(batch: Scored) -> Ints:
+    return np.full(len(batch.rows), ANY) if batch.fingerprints is None else batch.fingerprints
 
 
 def _add_counts(

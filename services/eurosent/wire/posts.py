@@ -117,8 +117,9 @@ def _read_own(record: Record, kind: str) -> Batch:
 
 
 def _can_be_counted(posts: list[Post]) -> bool:
-    """A text that may be too long, at four bytes a character, gets a second look."""
-    times = [p.time for p in posts if p.id and p.time.tzinfo and len(p.text) <= MAX_TEXT_BYTES // 4]
+    times = [
+        p.time for p in posts if p.id and p.time.tzinfo and len(p.text.encode()) <= MAX_TEXT_BYTES
+    ]
     return 0 < len(times) == len(posts) and EARLIEST <= min(times) <= max(times) < TOO_LATE
 
 

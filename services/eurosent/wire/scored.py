@@ -36,6 +36,7 @@ class _Layout(Struct):
     unknown_terms: _Count
     collected: float | None
     outside: bool
+    fingerprints: bytes = b""
 
 
 _ENCODER, _LAYOUT = msgspec.msgpack.Encoder(), msgspec.msgpack.Decoder(_Layout)
@@ -56,6 +57,7 @@ def pack_scored(arrival: Arrival) -> bytes:
             scored.unknown_terms,
             arrival.collected,
             arrival.outside,
+            b"" if scored.fingerprints is None else scored.fingerprints.astype("<i8").tobytes(),
         )
     )
 
@@ -76,11 +78,13 @@ def read_scored(record: Record) -> Arrival:
 def _unpacked(layout: _Layout) -> Arrival:
     rows = np.frombuffer(layout.rows, "<i8").reshape(-1, ROW_WIDTH)
     scores = np.frombuffer(layout.scores, "<f4")
+    fingerprints = np.frombuffer(layout.fingerprints, "<i8")
     outcomes = rows[:, OUTCOME]
     cells = rows[outcomes < UNDECIDED, CELL].tolist()
     check_pulses(layout.pulses)
     if not (
         len(cells) == len(scores) == len(layout.posts)
+        and len(fingerprints) in (0, len(rows))
         and layout.cells.keys() >= set(cells)
         and ((outcomes >= 0) & (outcomes <= IRRELEVANT)).all()
         and ((rows[:, TIME] >= 0) & (rows[:, TIME] <= LAST_SECOND)).all()
@@ -97,6 +101,7 @@ def _unpacked(layout: _Layout) -> Arrival:
         layout.pulses,
         layout.terms,
         layout.unknown_terms,
+        fingerprints if len(fingerprints) else None,
     )
     # This may be the stamp of an outside producer, whose wrong clock must not cost its posts.
     collected = layout.collected if 0 < (layout.collected or 0) <= LAST_SECOND else None

@@ -12,7 +12,7 @@ from eurosent_core import Classifier
 from eurosent_core.counting.scored import Scored, score
 from eurosent_core.records import Batch
 
-# Scoring adds 44 bytes a post, so this much input nearly always fits in one record.
+# Scoring adds 52 bytes a post, so this much input nearly always fits in one record.
 _INPUT_BYTES = 700_000
 # More failures than this in one batch are the release's fault, not the posts'.
 _MOST_UNSCORABLE = 20

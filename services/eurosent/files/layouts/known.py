@@ -34,6 +34,7 @@ class Layout:
     opener: Callable[[Record], list[Any]] | None = None
     wrapping: str = ""  # the paths that the opener reads; * stands for the paths above
     labels: Mapping[str, str] | None = None
+    service_ids: bool = False  # an id names one post, whatever its time and text become
 
     def fits(self, names: Collection[str]) -> bool:
         return any(all(path in names for path in mark.split()) for mark in self.marks)
@@ -62,6 +63,7 @@ _MASTODON = Layout(
         "lang": "reblog.language language",
     },
     markup.without_html,
+    service_ids=True,
 )
 
 LAYOUTS: dict[str, Layout] = {
@@ -70,6 +72,7 @@ LAYOUTS: dict[str, Layout] = {
         ["text referenced_tweets.retweeted.id"],
         {"id": "id", "time": "created_at", "text": "text", "author": "author_id", "lang": "lang"},
         markup.without_twarc_escapes,
+        service_ids=True,
     ),
     "x-v2": Layout(
         "X API v2",
@@ -95,6 +98,7 @@ LAYOUTS: dict[str, Layout] = {
         envelopes.open_x_v2,
         f"{_under('data.', f'* {_X_V2_REFERENCES}')} meta.result_count errors.title "
         + _under("includes.tweets. includes.posts.", f"id {_X_V2_TEXT}"),
+        service_ids=True,
     ),
     "x-archive": Layout(
         "an X account archive",
@@ -106,12 +110,14 @@ LAYOUTS: dict[str, Layout] = {
             "lang": "tweet.lang",
         },
         markup.without_entities,
+        service_ids=True,
     ),
     "x-archive-csv": Layout(
         "an X account archive",
         ["tweet_id timestamp text retweeted_status_id"],
         {"id": "tweet_id", "time": "timestamp", "text": "text"},
         markup.without_entities,
+        service_ids=True,
     ),
     "x-v1": Layout(
         "X API v1.1",
@@ -131,6 +137,7 @@ LAYOUTS: dict[str, Layout] = {
         markup.without_entities,
         envelopes.open_x_v1,
         "* statuses.* delete limit scrub_geo status_withheld warning disconnect",
+        service_ids=True,
     ),
     "snscrape": Layout(
         "snscrape",
@@ -144,6 +151,7 @@ LAYOUTS: dict[str, Layout] = {
             "lang": "lang",
         },
         markup.without_entities,
+        service_ids=True,
     ),
     "twint": Layout(
         "twint",
@@ -158,6 +166,7 @@ LAYOUTS: dict[str, Layout] = {
             "lang": "language",
         },
         markup.without_entities,
+        service_ids=True,
     ),
     "jetstream": Layout(
         "Bluesky Jetstream",
@@ -174,6 +183,7 @@ LAYOUTS: dict[str, Layout] = {
         wrapping=_under("payload.", "did time time_us")
         + " "
         + _under("payload. commit.", "collection rkey operation record.text record.langs"),
+        service_ids=True,
     ),
     "mastodon-saved": replace(_MASTODON, paths={**_MASTODON.paths, "id": "id uri"}),
     "mastodon": _MASTODON,
@@ -183,10 +193,11 @@ LAYOUTS: dict[str, Layout] = {
         {"id": "ids", "time": "date", "text": "text", "author": "user", "label": "target"},
         markup.without_entities,
         labels={"0": "negative", "2": "neutral", "4": "positive"},
+        service_ids=True,
     ),
 }
 _EMPTY: Record = {}
-OWN_FIELDS = ("id", "time", "text", "author", "source", "url", "lang")
+OWN_FIELDS = ("id", "time", "text", "author", "source", "url", "lang", "edited")
 OWN = Layout("posts", [], {role: role for role in OWN_FIELDS})
 
 # Any other table: the names that people give each role, likeliest first. Letter case,
@@ -204,6 +215,7 @@ ALIASES = {
     "author": "author username screenname userscreenname authorname user authorid userid",
     "source": "source",
     "url": "url link permalink",
+    "edited": "edited isedited",
     "lang": "lang language",
     "label": "label sentiment polarity sentimentlabel labels target class",
     "relevant": "relevant relevance",
@@ -311,7 +323,7 @@ def by_role(chunk: Chunk, roles: Mapping[str, Sequence[str]], layout: Layout) ->
             columns[role] = column
     if (clean := layout.clean) and "text" in columns:
         columns["text"] = [clean(each) if type(each) is str else each for each in columns["text"]]
-    return replace(chunk, columns=columns)
+    return replace(chunk, columns=columns, service_ids=layout.service_ids or chunk.service_ids)
 
 
 def batch_from(

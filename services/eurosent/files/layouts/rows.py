@@ -27,6 +27,7 @@ Text = Annotated[str, msgspec.Meta(min_length=1, max_length=_SURELY_FITS)]
 Detail = Annotated[str, msgspec.Meta(min_length=1, max_length=_LONGEST_DETAIL)]
 _TEXTS, _DETAILS = list[Text], list[Detail]
 _SHORT_IDS = list[Annotated[str, msgspec.Meta(max_length=_SPREADSHEET_DIGITS)]]
+_TRUE = (True, "true", "True", "TRUE")
 _STATUS_LINK = re.compile(r"/status(?:es)?/(\d+)")
 
 
@@ -39,6 +40,7 @@ class Chunk:
     origin: Callable[[int], tuple[str, bytes]] = lambda _: ("", b"")
     broken: list[Broken] = field(default_factory=list)
     deleted: list[str] = field(default_factory=list)
+    service_ids: bool = False
 
     def only(self, rows: list[int]) -> "Chunk":
         columns = {name: [column[row] for row in rows] for name, column in self.columns.items()}
@@ -85,7 +87,10 @@ def as_batch(chunk: Chunk, clock: TimeReader, source: str) -> Batch:
         ids = [id or content_id(time, text, author) for id, time, text, author in rows]
     named = column("source")
     sources = [each or source for each in named] if any(named) else repeat(source)
-    posts = list(map(Post, ids, times, texts, sources, authors, column("url"), column("lang")))
+    edited = good.columns.get("edited") or [False] * good.size
+    local_ids = [not (chunk.service_ids or mark in _TRUE) for mark in edited]
+    urls, langs = column("url"), column("lang")
+    posts = list(map(Post, ids, times, texts, sources, authors, urls, langs, local_ids))
     return Batch(posts, rejects, [Deletion(source, id) for id in chunk.deleted])
 
 

@@ -6,14 +6,11 @@ Every record becomes a post or a reject. Order and repeats are the store's busin
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from msgspec import structs
-
 from eurosent.files import limits
 from eurosent.files.layouts.known import OWN, by_role
 from eurosent.files.layouts.rows import Chunk, as_batch
 from eurosent.files.limits import UnreadableError
 from eurosent.files.options import ReadOptions
-from eurosent.files.posts.numberings import Numberings
 from eurosent.files.tables.plan import Plan, plan_for
 from eurosent.files.tables.recognise import OnNote, existing, from_tables
 from eurosent.files.tables.table import Table
@@ -42,11 +39,8 @@ def read_archive(
     on_note: OnNote = None,
 ) -> Iterator[Batch]:
     """Files, folders or "-". `on_bytes` gets the bytes read since its last call."""
-    numberings = Numberings()
     return _gathered(
-        batch
-        for path in existing(paths)
-        for batch in _read(path, options, numberings, on_bytes, on_note)
+        batch for path in existing(paths) for batch in _read(path, options, on_bytes, on_note)
     )
 
 
@@ -67,7 +61,6 @@ def _gathered(pieces: Iterator[Batch]) -> Iterator[Batch]:
 def _read(
     path: Path,
     options: ReadOptions,
-    numberings: Numberings,
     on_bytes: Callable[[int], object] | None,
     on_note: OnNote,
 ) -> Iterator[Batch]:
@@ -87,18 +80,15 @@ def _read(
 
     def read(table: Table, disk: Disk) -> Iterator[Batch]:
         plan = plan_for(table, options)
-        prefix = None
+        noted = False
         for batch in batches_of(plan):
-            if batch.posts and prefix is None:
-                prefix = numberings.prefix_for(batch.posts)
+            if batch.posts and not noted:
+                noted = True
                 note = plan.note("text", "time", "id", "source")
-                note += " Its ids number its own rows, not the other files'." * bool(prefix)
                 # A folder of a thousand daily files gets one line, not a thousand.
                 if on_note and (gist := note.removeprefix(table.name)) not in notes:
                     notes.add(gist)
                     on_note(note)
-            if prefix:
-                batch.posts[:] = [structs.replace(p, id=prefix + p.id) for p in batch.posts]
             report(disk.file.tell())
             yield batch
 

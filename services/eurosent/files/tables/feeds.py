@@ -54,7 +54,7 @@ def feed_chunk(body: bytes, where: str, fetched_at: datetime | None) -> Chunk:
     def origin(row: int) -> tuple[str, bytes]:
         return f"{where} item {row + 1}", repr(dict(feed.entries[row])).encode(errors="replace")
 
-    return Chunk(len(items), columns, origin)
+    return Chunk(len(items), columns, origin, service_ids=True)
 
 
 def _tamed(body: bytes) -> bytes:

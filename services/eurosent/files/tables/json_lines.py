@@ -34,6 +34,7 @@ class _Written(msgspec.Struct, gc=False):
     author: Detail | None = None
     url: Detail | None = None
     lang: Detail | None = None
+    edited: bool = False
 
 
 _WRITTEN = msgspec.json.Decoder(_Written)
@@ -67,7 +68,10 @@ def flawless_posts(data: bytes, source: str, count: int | None = None) -> list[P
         and ids_are_sound([name for name in {each.source for each in found} if name])
     ):
         return None
-    return [Post(p.id, p.time, p.text, p.source or source, p.author, p.url, p.lang) for p in found]
+    return [
+        Post(p.id, p.time, p.text, p.source or source, p.author, p.url, p.lang, not p.edited)
+        for p in found
+    ]
 
 
 def values_in(data: bytes) -> int:

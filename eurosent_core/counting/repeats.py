@@ -1,0 +1,38 @@
+"""Tell a post that comes again from another post that happens to have its id.
+
+A service's id names one post for good. A file or an outside producer may only be numbering its
+own rows, so there an id that comes back with another time and another text is another post.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from eurosent_core.counting.counts import DAY_S, Ints
+from eurosent_core.records import Post
+
+# A fingerprint has a hash of the time in its upper half, and one of the text in its lower half.
+# A post whose id alone identifies it has the fingerprint ANY.
+TIME_HALF, TEXT_HALF, ANY = np.int64(-1 << 32), np.int64(0xFFFF_FFFF), 0
+_ODD_64_BIT = np.int64(-0x61C8864680B583EB)
+
+
+def fingerprints(posts: Sequence[Post]) -> Ints:
+    local = np.array([post.local_id for post in posts], dtype=bool)
+    if not local.any():
+        return np.full(len(posts), ANY, np.int64)
+    hashes = [xxh3_64_intdigest(post.text.encode()) for post in posts]
+    texts = np.array(hashes, np.uint64).view(np.int64)
+    seconds = np.array([post.time.timestamp() for post in posts])
+    times = np.rint(seconds * 1e6).astype(np.int64)
+    # A date with no time of day is shared by all of a day's posts, so it proves nothing.
+    times += np.where(seconds % DAY_S == 0, texts, 0)
+    return np.where(local, times * _ODD_64_BIT & TIME_HALF | texts & TEXT_HALF, ANY)
+
+
+def are_same_post(first: Ints, second: Ints) -> np.ndarray:
+    """For pairs of fingerprints of posts that have one source and id."""
+    differences = first ^ second
+    agree = (differences & TIME_HALF == 0) | (differences & TEXT_HALF == 0)
+    return np.asarray(agree | (first == ANY) | (second == ANY))
