@@ -126,6 +126,10 @@ class Example(Struct, frozen=True, gc=False, array_like=True):
     id: str
     text: str
     url: str | None
+    in_all: bool = True  # false if only a stand-alone topic wanted it
+
+    def is_on(self, topic: str) -> bool:
+        return self.in_all if topic == ALL_TOPICS else topic in self.topics
 
 
 class Alert(Struct, frozen=True):

@@ -143,7 +143,7 @@ def _lately(episode: Record, start: int) -> str:
 
 
 def _about(topic: str, examples: list[Example]) -> list[Example]:
-    return distinct([one for one in examples if topic == ALL_TOPICS or topic in one.topics])
+    return distinct([one for one in examples if one.is_on(topic)])
 
 
 def _topics_spanned(topic: str, stories: list[Example]) -> tuple[str, ...]:

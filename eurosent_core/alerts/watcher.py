@@ -85,6 +85,14 @@ class Watcher:
         memory.sources["model"][chosen] = NO_MODEL
         memory.sources["model_seen"][chosen] = 0
 
+    def relearn_topics(self, changed: Callable[[str], bool]) -> None:
+        """These topics' baselines start afresh, as if their first story came now."""
+        memory = self._memory
+        chosen = np.array([changed(name) for name in memory.topic_names], dtype=bool)
+        memory.cells[:, chosen] = 0
+        for field in ("born", "tone_at", "volume_at"):
+            memory.topics[field][chosen] = memory.position // BUCKET_S
+
     def status(self) -> WatchStatus:
         memory = self._memory
         shared, limits = memory.shared[0], self._limits[0]

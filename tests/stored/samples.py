@@ -146,6 +146,12 @@ def without_later_fields(found, expected):
             for name, value in found.items()
             if name in expected or not is_record
         }
+    if (
+        isinstance(found, list)
+        and isinstance(expected, list)
+        and {int, str} <= {*map(type, expected)}
+    ):
+        found = found[: len(expected)]  # a record that is written as an array
     if isinstance(found, list) and isinstance(expected, list) and len(found) == len(expected):
         return list(map(without_later_fields, found, expected))
     if isinstance(found, float) and isinstance(expected, float) and isclose(found, expected):

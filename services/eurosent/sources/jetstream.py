@@ -163,5 +163,8 @@ async def _read_slice(socket: "aiohttp.ClientWebSocketResponse[bool]") -> list[b
 
 
 def from_settings(settings: Settings, clock: Clock) -> Jetstream:
-    keywords = itertools.chain(settings.keywords or default_keywords(), *settings.topics.values())
+    # Beside the user's own `keywords`, a new topic's words would let more relevant posts through
+    # and so change `all`. The default keywords let them all through already.
+    topics = settings.extended_topics() if settings.keywords else settings.topics
+    keywords = itertools.chain(settings.keywords or default_keywords(), *topics.values())
     return Jetstream(settings.jetstream_urls, Keywords(keywords), clock)

@@ -25,7 +25,7 @@ from eurosent_core.counting.scored import (
     Scored,
     stable_id,
 )
-from eurosent_core.records import ALL_TOPICS, UNDECIDED
+from eurosent_core.records import UNDECIDED
 
 
 class Totals(Struct, frozen=True):
@@ -139,5 +139,5 @@ def _add_counts(
 
 @lru_cache(maxsize=16_384)
 def _series_of(cell: Cell) -> dict[int, Series]:
-    series = [Series(cell.source, cell.model, topic) for topic in (ALL_TOPICS, *cell.topics)]
+    series = [Series(cell.source, cell.model, topic) for topic in cell.counted_topics]
     return {stable_id(name): name for name in series}

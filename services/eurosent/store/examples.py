@@ -16,7 +16,7 @@ from eurosent.store.tables import Tables, load, matrix, pack, paginate, unpack
 from eurosent_core.counting import tally
 from eurosent_core.counting.counts import Ints, bucket_start, distinct
 from eurosent_core.counting.scored import KEY, TIME, Cell, Scored, post_keys, stable_id
-from eurosent_core.records import ALL_TOPICS, LABELS, Example
+from eurosent_core.records import LABELS, Example
 
 LATEST_KEPT = 50
 TEXT_KEPT_CHARS = 1000
@@ -44,8 +44,9 @@ class Texts:
         scores = self._scores[chosen].astype(np.float64).round(3).tolist()
         return [
             Example(
-                key, story, time, LABELS[label], score, self.cells[cell].topics,
+                key, story, time, LABELS[label], score, self.cells[cell].named_topics,
                 post.source, post.id, post.text[:TEXT_KEPT_CHARS], post.url,
+                self.cells[cell].in_all,
             )
             for key, time, story, cell, label, score, post in zip(
                 *self.rows[chosen].T.tolist(), scores, posts, strict=True
@@ -59,7 +60,7 @@ def keep_examples(tx: Transaction, tables: Tables, texts: Texts, age: int) -> No
     if not len(texts.rows) and not deleted:
         return
     keys = texts.rows[:, KEY]
-    topics = {key: _topic_ids(cell.topics) for key, cell in texts.cells.items()}
+    topics = {key: _topic_ids(cell) for key, cell in texts.cells.items()}
     candidates = tally.example_candidates(texts.rows, topics)
     pages = tx.get(tables.examples, distinct(candidates[:, 0]).tolist())
     before = matrix(pages.values(), tally.EXAMPLE_WIDTH)
@@ -100,5 +101,5 @@ def read_examples(tx: Transaction, tables: Tables, start: int, end: int) -> list
 
 
 @lru_cache(maxsize=16_384)
-def _topic_ids(topics: tuple[str, ...]) -> list[int]:
-    return [stable_id(topic) for topic in (ALL_TOPICS, *topics)]
+def _topic_ids(cell: Cell) -> list[int]:
+    return [stable_id(topic) for topic in cell.counted_topics]

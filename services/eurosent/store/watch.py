@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from eurosent_core.alerts.watcher import Watcher
 
 EVERY_SOURCE = ""
+TOPIC_PREFIX = "topic "
 _BUCKETS_A_STEP = 4000
 
 
@@ -80,8 +81,10 @@ def watch_step(tx: Transaction, tables: Tables, alerts_per_year: float) -> list[
 
 
 def note_selections(tx: Transaction, selections: Mapping[str, int]) -> list[str]:
-    """Keep a hash of what each source selects, and return the sources whose hash has changed."""
+    """Keep a hash of what each source or own topic selects; return those that have changed."""
     before = load(tx, "selections", dict[str, int])
+    # A topic that comes back after a pause has an outdated baseline, so a new one counts too.
+    before = {name: 0 for name in selections if name.startswith(TOPIC_PREFIX)} | before
     changed = [name for name, now in selections.items() if before.get(name, now) != now]
     state = tx.load("watcher")
     tx.save("selections", pack(selections))
@@ -89,6 +92,7 @@ def note_selections(tx: Transaction, selections: Mapping[str, int]) -> list[str]
         return []
     watcher = _load_watcher(state, alerts_per_year=1)
     watcher.relearn(lambda source: source in changed or EVERY_SOURCE in changed)
+    watcher.relearn_topics(lambda topic: TOPIC_PREFIX + topic in changed)
     tx.save("watcher", watcher.dump())
     return changed
 

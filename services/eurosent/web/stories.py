@@ -9,7 +9,7 @@ from eurosent.store.examples import in_time_order
 from eurosent.web.query import Selection
 from eurosent_core import Classifier
 from eurosent_core.counting.counts import BUCKET_S, DAY_S, HOUR_S, bucket_start
-from eurosent_core.records import ALL_TOPICS, Example
+from eurosent_core.records import Example
 from eurosent_core.training.doubts import Doubts
 
 MOST_SEARCHED = 40_000
@@ -36,7 +36,7 @@ def search(store: Store, chosen: Selection, words: str, label: str, limit: int) 
         if example.time < latest_time and (len(found) >= limit or searched >= MOST_SEARCHED):
             return Found(list(found.values()), latest_time)
         searched, latest_time = searched + 1, example.time
-        if label in ("", example.label) and _is_on(example, chosen.topic):
+        if label in ("", example.label) and example.is_on(chosen.topic):
             text = example.text.casefold()
             if all(map(text.__contains__, wanted)):
                 found.setdefault(example.story, example)
@@ -58,10 +58,6 @@ def most_uncertain(
     )
     by_name = {(story.source, story.id): story for story in stories}
     return [by_name[doubt.source, doubt.id] for doubt in doubts.most_uncertain()]
-
-
-def _is_on(example: Example, topic: str) -> bool:
-    return topic == ALL_TOPICS or topic in example.topics
 
 
 def _newest_first(store: Store, chosen: Selection) -> Iterator[Example]:
