@@ -90,7 +90,7 @@ def test_a_restart_keeps_the_coverage_unbroken():
     assert second.ids == ["2"]
 
 
-@pytest.mark.parametrize("claimed", ["2014-05-01T00:00:00Z", "2026-11-03T18:10:00"])
+@pytest.mark.parametrize("claimed", ["2026-11-03T00:10:00Z", "2026-11-03T18:10:00"])
 def test_the_authors_clock_is_ignored(claimed):
     event = commit_event("1", T, {"text": "Euro falls", "createdAt": claimed})
     with JetstreamMock([event], silent=True) as host, Collecting(bluesky(host.url)) as run:

@@ -9,10 +9,12 @@ from datetime import datetime
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
+from eurosent.files.layouts.envelopes import OLD_POST
 from eurosent.sources.keywords import Keywords
 from eurosent.sources.lines import read_lines
-from eurosent_core.records import Batch, Deletion
+from eurosent_core.records import Batch, Deletion, Reject
 
 REMEMBERED_AUTHORS = 20_000
 REMEMBERED_POSTS_EACH = 20
@@ -71,6 +73,7 @@ class Firehose:
             elif event.account and event.account.status == "deleted":
                 deleted_accounts.append(event.did)
         batch = read_lines(wanted, "jetstream", self._source, where)
+        batch.rejects = [_unquoted(r) if r.reason == OLD_POST else r for r in batch.rejects]
         for post in batch.posts:
             self._remember(post.author or "", post.id)
         for author in deleted_accounts:
@@ -86,3 +89,10 @@ class Firehose:
             del ids[:-REMEMBERED_POSTS_EACH]
         if len(self._posts_by_author) > REMEMBERED_AUTHORS:
             self._posts_by_author.popitem(last=False)
+
+
+def _unquoted(reject: Reject) -> Reject:
+    """Keep only which post it was: a deletion would never reach text that is kept in a reject."""
+    event = msgspec.json.decode(reject.raw)
+    event = event.get("payload") or event
+    return replace(reject, raw=f"{event['did']}/{(event.get('commit') or event)['rkey']}".encode())

@@ -4,13 +4,20 @@ An opener returns the posts of one record: none for a notice, many for a page. A
 string in the result is the id of a deleted post. It may raise on a record of the wrong shape.
 """
 
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 Record = dict[str, Any]
 
+OLD_POST = "written over a day before it reached Bluesky, so it is not news"
+
 _POSTS = "app.bsky.feed.post"
 _X_EPOCH_MS = 1_288_834_974_657
 _X_NOTICES = {"delete", "limit", "scrub_geo", "status_withheld", "warning", "disconnect"}
+
+
+class RejectedError(Exception):
+    """The record has the right shape but must not be counted. The message is the reason."""
 
 
 def open_x_v2(record: Record) -> list[Any]:
@@ -60,7 +67,29 @@ def open_jetstream(frame: Record) -> list[Any]:
     uri = f"at://{did}/{_POSTS}/{key}"
     if commit.get("operation") == "delete":
         return [uri]
-    # The record's own createdAt is whatever the author's device claimed.
-    stamp = event.get("time_us") or event.get("time")
+    # The record's own createdAt is whatever the author's app claimed, so it dates no post.
+    stamp, record = event.get("time_us") or event.get("time"), commit.get("record")
+    created_at = record.get("createdAt") if isinstance(record, dict) else None
+    if isinstance(created_at, str) and _is_old(created_at, stamp):
+        raise RejectedError(OLD_POST)
     url = f"https://bsky.app/profile/{did}/post/{key}"
-    return [{"uri": uri, "did": did, "time": stamp, "url": url, "record": commit.get("record")}]
+    return [{"uri": uri, "did": did, "time": stamp, "url": url, "record": record}]
+
+
+def _is_old(created_at: str, arrived_at: Any) -> bool:
+    """Imported archives and resynced accounts arrive like new posts, but keep their dates.
+
+    A day is more than a wrong time zone or a slow relay explains.
+    """
+    try:
+        return _jetstream_time(arrived_at) - _jetstream_time(created_at) > timedelta(days=1)
+    except (TypeError, ValueError, OverflowError, OSError):
+        return False
+
+
+def _jetstream_time(value: Any) -> datetime:
+    """From Unix microseconds or ISO 8601."""
+    if type(value) is int:
+        return datetime.fromtimestamp(value / 1e6, UTC)
+    time = datetime.fromisoformat(value)
+    return time if time.tzinfo else time.replace(tzinfo=UTC)

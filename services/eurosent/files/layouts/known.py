@@ -182,7 +182,10 @@ LAYOUTS: dict[str, Layout] = {
         opener=envelopes.open_jetstream,
         wrapping=_under("payload.", "did time time_us")
         + " "
-        + _under("payload. commit.", "collection rkey operation record.text record.langs"),
+        + _under(
+            "payload. commit.",
+            "collection rkey operation record.text record.langs record.createdAt",
+        ),
         service_ids=True,
     ),
     "mastodon-saved": replace(_MASTODON, paths={**_MASTODON.paths, "id": "id uri"}),
@@ -268,9 +271,11 @@ def record_chunk(
         for place, record in enumerate(records):
             try:
                 pages.append(opener(record) if type(record) is dict else _page(record, opener))
-            except (AttributeError, KeyError, TypeError):
+            except (AttributeError, KeyError, TypeError, envelopes.RejectedError) as error:
                 where, raw = origin(place)
-                chunk.broken.append(Broken(where, f"not in the layout of {layout.title}", raw))
+                has_reason = isinstance(error, envelopes.RejectedError)
+                reason = str(error) if has_reason else f"not in the layout of {layout.title}"
+                chunk.broken.append(Broken(where, reason, raw))
                 pages.append([])
         posts = list(chain.from_iterable(pages))
         if str in set(map(type, posts)):
