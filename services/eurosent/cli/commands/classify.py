@@ -75,15 +75,7 @@ def _from_flags(texts: list[str]) -> Iterator[Columns]:
 
 
 def _from_files(files: list[Path], reading: ReadOptions) -> Iterator[Columns]:
-    from msgspec import msgpack
-
-    from eurosent.files.posts.texts import Texts, gathered
-    from eurosent.runners.beside import beside, is_worth_a_process
-
-    pieces = _read(files, reading)
-    if is_worth_a_process(files):
-        pieces = beside(gathered(pieces), msgpack.encode, msgpack.Decoder(Texts).decode)
-    for piece in pieces:
+    for piece in _read(files, reading):
         yield {"id": piece.ids, "time": piece.times, "text": piece.texts, "lang": piece.langs}
 
 

@@ -1,10 +1,9 @@
 """Read texts to classify: any file of posts, with or without times, or plain text."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from datetime import datetime
-from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from eurosent.files.layouts.rows import checked
 from eurosent.files.options import ReadOptions
@@ -14,8 +13,6 @@ from eurosent.files.tables.recognise import OnNote, from_tables
 from eurosent.files.tables.table import Table
 from eurosent.files.unpacking.members import Disk
 from eurosent_core.records import Reject
-
-_BATCH_ROWS, _BATCH_CHARACTERS = 32_000, 4 << 20
 
 
 class TextRow(NamedTuple):
@@ -69,22 +66,3 @@ def read_texts(
         yield texts
     if not count:
         raise nothing_usable(str(path), first_reject)
-
-
-def gathered(pieces: Iterator[Texts]) -> Generator[Texts, None, None]:
-    """The first piece at once, and the rest in batches that are worth several cores."""
-    yield from islice(pieces, 1)
-    for batch in pieces:
-        size = sum(map(len, batch.texts))
-        try:
-            while len(batch.ids) < _BATCH_ROWS and size < _BATCH_CHARACTERS:
-                if (piece := next(pieces, None)) is None:
-                    break
-                size += sum(map(len, piece.texts))
-                pairs: Iterator[tuple[Any, Any]] = zip(batch, piece, strict=True)
-                for column, more in pairs:
-                    column += more
-        except Exception:
-            yield batch
-            raise
-        yield batch
