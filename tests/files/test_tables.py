@@ -1,5 +1,6 @@
 """Tables of posts, as people and programs save them."""
 
+import csv
 import io
 import json
 from datetime import UTC, date, datetime
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 
 from eurosent.files.options import ReadOptions
 from eurosent.files.posts.texts import read_texts
+from eurosent.files.unpacking import members
 from eurosent.files.values.times import TimeReader
 from eurosent.files.writing import write_csv
 from eurosent_core.errors import InputError
@@ -172,6 +174,18 @@ def test_quoted_line_breaks_survive_the_seams_between_blocks(read):
     batch = read("time,text\r\n" + f'2012-07-26,"{text}"\r\n' * 9000 + "oops,a\r\n")
     assert [post.text for post in batch.posts] == [text] * 9000
     assert batch.rejects[0].where.endswith(f":{2 + 41 * 9000}")
+
+
+def test_a_reject_has_its_own_line_though_texts_span_lines_and_blocks(read, monkeypatch):
+    monkeypatch.setattr(members, "BLOCK_BYTES", 1000)
+    rows = [["2012-07-26 10:09", f'Bonds "rally",\nday {n}\n' + "a" * 50] for n in range(4000)]
+    rows[5][0] = rows[3500][0] = "soon"
+    csv.writer(content := io.StringIO()).writerows([["Exported news"], ["time", "text"], *rows])
+    batch = read(content.getvalue())
+    assert [post.text for post in batch.posts] == [text for time, text in rows if time != "soon"]
+    assert [(each.where.rpartition(":")[2], each.raw.decode()) for each in batch.rejects] == [
+        (str(3 + 3 * row), f'soon,"Bonds ""rally"",\nday {row}\n{"a" * 50}"') for row in (5, 3500)
+    ]
 
 
 def test_a_source_column_counts_unless_it_names_apps(read):

@@ -12,7 +12,7 @@ from eurosent.files.layouts.rows import Chunk, Column
 from eurosent.files.limits import MAX_LINE_BYTES
 from eurosent.files.options import ReadOptions
 from eurosent.files.tables.csv_lines import NO_DELIMITER, STRAY_BYTE, Dialect, decoded_lines, parse
-from eurosent.files.tables.csv_pieces import pieces
+from eurosent.files.tables.csv_rows import csv_rows
 from eurosent.files.tables.headers import SAMPLE_ROWS, Header, find_header, mostly
 from eurosent.files.tables.table import Table, check_width, sample_of
 from eurosent.files.unpacking.blocks import Broken, plain_head
@@ -75,12 +75,12 @@ def _table(member: Member, format: str, header: Header, dialect: Dialect, skip: 
     ) -> Iterator[Chunk]:
         places = {name: place for place, name in enumerate(header.names) if name in wanted}
         size = min(most, _CELLS_PER_CHUNK // max(len(places), 1))
-        for piece in pieces(member, dialect, header, skip):
-            if isinstance(piece, Broken):
-                yield Chunk(broken=[piece])
+        for rows in csv_rows(member, dialect, len(header.names), skip):
+            if isinstance(rows, Broken):
+                yield Chunk(broken=[rows])
             else:
-                for start in range(0, piece.size, size):
-                    chunk = piece.chunk(range(start, start + size), places)
+                for start in range(0, len(rows.parsed.rows), size):
+                    chunk = rows.chunk(range(start, start + size), header, places)
                     if header.cells:
                         chunk.columns = {n: _unguarded(c) for n, c in chunk.columns.items()}
                     yield chunk
