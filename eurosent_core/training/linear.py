@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from msgspec import structs
 from scipy.sparse import csr_matrix, hstack
 
 from eurosent_core.errors import InputError
@@ -21,9 +20,8 @@ from eurosent_core.model.recipe import DEFAULT_RECIPE, Recipe
 from eurosent_core.model.terms import count_terms, document_frequency, fit_idf, weigh
 from eurosent_core.records import CLASSES
 from eurosent_core.text.lexicon import Lexicon, built_in_lexicon
-from eurosent_core.text.rules import load_stemmer
 from eurosent_core.training.examples import Example, texts_of
-from eurosent_core.training.relevance import domains_of, fit_gate, frequent_words
+from eurosent_core.training.relevance import domains_of, fit_gate
 from eurosent_core.training.softmax import fit_softmax
 
 # Standard deviations of the weights' priors, chosen by cross-validation.
@@ -31,8 +29,6 @@ WORD_SPREAD, PAIR_SPREAD, READING_SPREAD, BIAS_SPREAD = 0.35, 0.25, 0.2, 1.0
 DOMAIN_SHARE = 0.7
 # Those hold for a term in 20 posts. Rare terms say more than common ones, so theirs are wider.
 USUAL_FREQUENCY, RARITY_POWER = 20, 0.12
-# A correction should win on its own post without a thousand more like it.
-CORRECTION_WEIGHT = 3.0
 ABSENT_CLASS = -1e4
 _LANGUAGE_SAMPLE, _LANGUAGE_SHARE = 2000, 0.1
 
@@ -84,25 +80,6 @@ def by_rarity(spreads: Floats, matrix: csr_matrix) -> Floats:
     return np.asarray(spreads * (USUAL_FREQUENCY / frequency) ** RARITY_POWER)
 
 
-def _leeway(idf: Floats, rarest: float) -> Floats:
-    """What thousands of a base's examples agreed on should barely move: a term's prior narrows
-    with the share of them that held it, which its idf records.
-    """
-    return np.asarray(1 / np.sqrt(1 + np.exp(rarest - idf) / 10))
-
-
-def _corrected_gate(base: Model, examples: Sequence[Example], lexicon: Lexicon) -> Gate:
-    """A correction is carried by its post's rarer words, so that other posts keep their verdict."""
-    off_topic = texts_of([example for example in examples if example.relevant is False])
-    new = sorted(set(frequent_words(off_topic, min_posts=1)) - set(base.gate.words))
-    weights = base.gate.word_weights + [0.0] * len(new)
-    gate = structs.replace(base.gate, words=base.gate.words + new, word_weights=weights)
-    idf_of, rarest = dict(zip(base.vocabulary, base.idf, strict=True)), base.idf.max()
-    stems = load_stemmer(base.recipe.text.stemmer)(gate.words)
-    leeway = _leeway(np.array([*(idf_of.get(stem, rarest) for stem in stems), 0]), rarest)
-    return fit_gate(examples, lexicon, gate, leeway[:-1], leeway[-1])
-
-
 def fit_domains(
     matrix: csr_matrix, domains: Bytes, examples: Sequence[Example], spreads: Floats, start: Floats
 ) -> Floats:
@@ -122,7 +99,7 @@ def fit_domains(
     return np.asarray(start + change[0] + change[1:])
 
 
-def _with_weights(model: Model, fitted: Floats) -> Model:
+def with_weights(model: Model, fitted: Floats) -> Model:
     # Steps of 1/1024 change no decision that matters, and halve the file.
     rounded = (np.round(fitted * 1024) / 1024 + 0.0).astype(np.float32)
     return replace(model, weights=rounded[:, :-1].copy(), bias=rounded[:, -1].copy())
@@ -156,41 +133,4 @@ def train_linear(
     fitted = fit_domains(matrix, domains_of(texts, lexicon), taught, spreads, start)
     gate = fit_gate(examples, lexicon, gate or load_model().gate)
     model = Model(recipe, names, idf, classes, lexicon, gate, languages=languages_of(texts))
-    return _with_weights(model, fitted)
-
-
-def train_on_top(base: Model, examples: Sequence[Example], lexicon: Lexicon | None = None) -> Model:
-    """`base`, moved just far enough to fit the examples. Its training sets are not needed.
-
-    New terms join the vocabulary with the idf of its rarest; the rest stays frozen.
-    """
-    if base.weights is None or base.bias is None:
-        raise InputError(
-            f"Only a model of the default recipe can be a base, and this one is "
-            f"{base.recipe.name!r}. Train it afresh on its examples and the corrections."
-        )
-    lexicon = base.lexicon.extended(lexicon) if lexicon else base.lexicon
-    examples = [
-        Example(each.text, each.label, each.relevant, each.weight * CORRECTION_WEIGHT)
-        for each in examples
-    ]
-    taught = on_topic(examples)
-    if absent := sorted({example.label for example in taught} - set(base.classes)):
-        raise InputError(f"The base model has no class {absent[0]!r}. Train a new model instead.")
-    model = replace(base, lexicon=lexicon, gate=_corrected_gate(base, examples, lexicon))
-    if not taught:
-        return model
-    texts = texts_of(taught)
-    counts, names = count_terms(texts, base.recipe.text, lexicon)
-    column_of = {name: column for column, name in enumerate(base.vocabulary)}
-    columns = np.array([column_of.setdefault(name, len(column_of)) for name in names], np.int64)
-    vocabulary, known = list(column_of), len(base.vocabulary)
-    layout = (counts.data, columns[counts.indices], counts.indptr)
-    counts = csr_matrix(layout, shape=(len(texts), len(vocabulary)))
-    idf = np.r_[base.idf, np.full(len(vocabulary) - known, base.idf.max())]
-    start = np.zeros((DOMAINS, len(vocabulary) + 1, len(CLASSES)))
-    start[:, :known], start[:, -1] = base.weights, base.bias
-    spreads = prior_spreads(vocabulary) * _leeway(np.r_[idf, 0], idf.max())
-    matrix = weigh(counts, base.recipe.weighting, idf)
-    fitted = fit_domains(matrix, domains_of(texts, lexicon), taught, spreads, start)
-    return _with_weights(replace(model, vocabulary=vocabulary, idf=idf), fitted)
+    return with_weights(model, fitted)

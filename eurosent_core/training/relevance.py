@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_matrix, hstack
 
-from eurosent_core.kernels.arrays import Bytes, Floats, Ints
+from eurosent_core.kernels.arrays import Bytes, Flags, Floats, Ints
 from eurosent_core.model.gate import CUE_COUNT, Gate, judge, margin, passes_rule
 from eurosent_core.text.chunks import chunks
 from eurosent_core.text.forms import SYMBOL
@@ -52,6 +52,11 @@ def domains_of(texts: Sequence[str], lexicon: Lexicon) -> Bytes:
         )
         judge(forms, starts, reading.cues, no_words, no_cues, 0.0, odds, domains[chunk.span])
     return domains
+
+
+def allowed_by_rule(texts: Sequence[str], lexicon: Lexicon) -> Flags:
+    """Which texts the fixed rules leave to the weights. No training makes the others relevant."""
+    return np.array([passes_rule(cues) for cues in _word_rows(texts, [], lexicon)[1].tolist()])
 
 
 def _word_rows(texts: Sequence[str], words: list[str], lexicon: Lexicon) -> tuple[csr_matrix, Ints]:

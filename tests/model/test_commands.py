@@ -88,6 +88,24 @@ def test_the_correction_loop(tmp_path):
     assert report["model"] == facts["id"] != report["against"]["model"]
 
 
+def test_train_names_each_correction_that_it_could_not_learn(tmp_path):
+    rows = [
+        (GOOD, "negative", "yes"),
+        ("Greek yields fall", "positive", "yes"),
+        ("GREEK YIELDS FALL", "negative", "yes"),
+        ("The central bank holds rates", "neutral", "yes"),
+        ("Die Arbeitslosigkeit in der Eurozone steigt", "negative", ""),
+    ]
+    fixes = write(tmp_path / "fixes.csv", "text label relevant", rows)
+    trained = run("train", fixes, "--base", "default", "--out", "m")
+    copy, placeless, foreign = (line for line in trained.stderr.splitlines() if "Not le" in line)
+
+    assert "learnt 2 of the 5" in trained.stdout
+    assert "'GREEK YIELDS FALL' is still positive: another row has the same words" in copy
+    assert "still irrelevant: a fixed rule drops it (names nothing in the euro area)" in placeless
+    assert "still undecided: not in a language" in foreign
+
+
 def test_training_on_noise_warns_and_on_sense_does_not(tmp_path):
     with (ROOT / "training/written-first.csv").open() as file:
         rows = [(row["text"], row["label"]) for row in csv.DictReader(file)][::5]

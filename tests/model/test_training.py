@@ -8,9 +8,10 @@ from eurosent_core.model.recipe import Recipe, Weighting
 from eurosent_core.text.lexicon import read_lexicon
 from eurosent_core.text.rules import THESIS_RULES
 from eurosent_core.training.checks import evaluate
+from eurosent_core.training.corrections import train_on_top
 from eurosent_core.training.evaluation import Answers, score
 from eurosent_core.training.examples import Example
-from eurosent_core.training.linear import train_linear, train_on_top
+from eurosent_core.training.linear import train_linear
 from tests.support import ROOT
 from training.sets import near_copies, read_examples
 
@@ -57,6 +58,24 @@ def test_corrections_are_learnt_and_the_rest_is_kept():
     assert corrected.id != base.id
     known = read_examples(ROOT / "training/written-first.csv")
     assert evaluate(corrected, known).accuracy > evaluate(base, known).accuracy - 0.01
+
+
+def test_each_correction_is_learnt_however_sure_the_base_was():
+    corrections = [
+        Example("Spanish unemployment falls to a record low", "negative", True),
+        Example("Greek economy shrinks as recession deepens", "positive", True),
+        Example("European shares rally as debt fears ease", "neutral", True),
+        Example("Paris bakers zorble their croissants", "positive", True),
+        Example("ECB cuts rates as euro zone inflation slows", "neutral", False),
+    ]
+    base = load_model()
+    corrected = train_on_top(base, corrections)
+    result = Classifier(corrected).classify([each.text for each in corrections])
+
+    assert result.labels[:4] == ["negative", "positive", "neutral", "positive"]
+    assert result.relevant == [True, True, True, True, False]
+    known = read_examples(ROOT / "training/written-first.csv")
+    assert evaluate(corrected, known).accuracy > evaluate(base, known).accuracy - 0.02
 
 
 def test_a_users_lexicon_travels_in_the_model(tmp_path):

@@ -46,8 +46,9 @@ def _trainer(
     import importlib
 
     from eurosent_core.text.lexicon import built_in_lexicon, read_lexicon
+    from eurosent_core.training.corrections import train_on_top
     from eurosent_core.training.examples import texts_of
-    from eurosent_core.training.linear import on_topic, train_linear, train_on_top
+    from eurosent_core.training.linear import on_topic, train_linear
 
     lexicon = read_lexicon(lexicon_file) if lexicon_file else None
     if recipe == "default":
@@ -115,9 +116,20 @@ def train(
     )
     save_model(model, out)
     print(f"Wrote {out}: model {model.id}, {len(model.vocabulary):,} terms.")
+    if old:
+        _report_corrections(model, examples)
     if check:
         _check(fit, examples, old)
     _note(f'Use it with --model {out}, or put model = "{out}" in eurosent.toml.')
+
+
+def _report_corrections(model: "Model", examples: list["Example"]) -> None:
+    from eurosent_core.training.corrections import not_learnt
+
+    missed = not_learnt(model, examples)
+    print(f"It has learnt {len(examples) - len(missed):,} of the {len(examples):,} examples.")
+    for example, why in missed:
+        _note(printable(f"Not learnt: {example.text[:80]!r} is {why}."))
 
 
 def _check(

@@ -1,0 +1,156 @@
+"""Correct a linear model with a user's examples, and say which of them it could not learn.
+
+Every example starts with the same weight. Those that the result still gets wrong are given more,
+and the fit is run again from the base, so the model moves no further than the examples need.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+from msgspec import structs
+from scipy.sparse import csr_matrix
+
+from eurosent_core.errors import InputError
+from eurosent_core.kernels.arrays import Flags, Floats
+from eurosent_core.model.classifier import Classifier
+from eurosent_core.model.file import DOMAINS, Model
+from eurosent_core.model.terms import count_terms, weigh
+from eurosent_core.records import CLASSES
+from eurosent_core.text.lexicon import Lexicon
+from eurosent_core.text.rules import load_stemmer
+from eurosent_core.training.checks import stories_of
+from eurosent_core.training.examples import Example, texts_of
+from eurosent_core.training.linear import fit_domains, on_topic, prior_spreads, with_weights
+from eurosent_core.training.relevance import allowed_by_rule, domains_of, fit_gate, frequent_words
+
+FIRST_WEIGHT, WEIGHT_GROWTH, MOST_FITS = 3.0, 3.0, 6
+
+
+def train_on_top(base: Model, examples: Sequence[Example], lexicon: Lexicon | None = None) -> Model:
+    """`base`, moved just far enough to fit the examples. Its training sets are not needed.
+
+    New terms join the vocabulary with the idf of its rarest; the rest stays frozen.
+    """
+    if base.weights is None:
+        raise InputError(
+            f"Only a model of the default recipe can be a base, and this one is "
+            f"{base.recipe.name!r}. Train it afresh on its examples and the corrections."
+        )
+    taught = on_topic(examples)
+    if absent := sorted({example.label for example in taught} - set(base.classes)):
+        raise InputError(f"The base model has no class {absent[0]!r}. Train a new model instead.")
+    model = replace(base, lexicon=base.lexicon.extended(lexicon) if lexicon else base.lexicon)
+    if judged := [example for example in examples if example.relevant is not None]:
+        model = _correct_relevance(model, judged)
+    return _correct_labels(model, taught) if taught else model
+
+
+def not_learnt(model: Model, examples: Sequence[Example]) -> list[tuple[Example, str]]:
+    """The examples whose label or relevance `model` still gets wrong, each with the reason."""
+    classifier, texts = Classifier(model), texts_of(examples)
+    result = classifier.classify(texts)
+    allowed = allowed_by_rule(texts, model.lexicon)
+    two_labels = _contradicted(
+        texts, [e.label if e.relevant is not False else None for e in examples]
+    )
+    two_verdicts = _contradicted(texts, [example.relevant for example in examples])
+    too_alike = "it reads too like rows that say otherwise"
+    found = []
+    for row, example in enumerate(examples):
+        if example.relevant not in (None, result.relevant[row]):
+            why = "another row has the same words and says otherwise"
+            why = why if two_verdicts[row] else too_alike
+            if not allowed[row]:
+                why = f"a fixed rule drops it ({classifier.explain(example.text).reason})"
+            found.append((example, f"still {'ir' * (not result.relevant[row])}relevant: {why}"))
+        elif example.relevant is not False and example.label != result.labels[row]:
+            why = "another row has the same words and another label"
+            why = why if two_labels[row] else too_alike
+            if result.labels[row] not in CLASSES:
+                why = classifier.explain(example.text).undecided_because or why
+            found.append((example, f"still {result.labels[row]}: {why}"))
+    return found
+
+
+def _contradicted(texts: Sequence[str], answers: Sequence[object]) -> Flags:
+    """Which texts share their story with one that has another answer. None is no answer."""
+    stories, given = stories_of(texts).tolist(), defaultdict(set)
+    for story, answer in zip(stories, answers, strict=True):
+        given[story].add(answer)
+    return np.array([len(given[story] - {None}) > 1 for story in stories])
+
+
+def _fit_until_learnt(
+    fit: Callable[[list[Example]], Model],
+    examples: Sequence[Example],
+    find_wrong: Callable[[Model], Flags],
+) -> Model:
+    factors = np.full(len(examples), FIRST_WEIGHT)
+    for _ in range(MOST_FITS):
+        weighted = zip(examples, factors.tolist(), strict=True)
+        model = fit([structs.replace(each, weight=each.weight * by) for each, by in weighted])
+        wrong = find_wrong(model)
+        if not wrong.any():
+            break
+        factors[wrong] *= WEIGHT_GROWTH
+    return model
+
+
+def _leeway(idf: Floats, rarest: float) -> Floats:
+    """What thousands of a base's examples agreed on should barely move: a term's prior narrows
+    with the share of them that held it, which its idf records.
+    """
+    return np.asarray(1 / np.sqrt(1 + np.exp(rarest - idf) / 10))
+
+
+def _correct_relevance(base: Model, judged: Sequence[Example]) -> Model:
+    """A correction is carried by its post's rarer words, so that other posts keep their verdict."""
+    texts, wanted = texts_of(judged), [example.relevant for example in judged]
+    learnable = allowed_by_rule(texts, base.lexicon) & ~_contradicted(texts, wanted)
+
+    def find_wrong(model: Model) -> Flags:
+        return np.asarray(learnable & (Classifier(model).classify(texts).relevant_array != wanted))
+
+    need_words = list(compress(texts, find_wrong(base) | np.logical_not(wanted)))
+    new = sorted(set(frequent_words(need_words, min_posts=1)) - set(base.gate.words))
+    weights = base.gate.word_weights + [0.0] * len(new)
+    gate = structs.replace(base.gate, words=base.gate.words + new, word_weights=weights)
+    idf_of, rarest = dict(zip(base.vocabulary, base.idf, strict=True)), base.idf.max()
+    stems = load_stemmer(base.recipe.text.stemmer)(gate.words)
+    leeway = _leeway(np.array([*(idf_of.get(stem, rarest) for stem in stems), 0]), rarest)
+
+    def fit(weighted: list[Example]) -> Model:
+        return replace(base, gate=fit_gate(weighted, base.lexicon, gate, leeway[:-1], leeway[-1]))
+
+    return _fit_until_learnt(fit, judged, find_wrong)
+
+
+def _correct_labels(base: Model, taught: Sequence[Example]) -> Model:
+    texts, wanted = texts_of(taught), [CLASSES.index(example.label) for example in taught]
+    counts, names = count_terms(texts, base.recipe.text, base.lexicon)
+    column_of = {name: column for column, name in enumerate(base.vocabulary)}
+    columns = np.array([column_of.setdefault(name, len(column_of)) for name in names], np.int64)
+    vocabulary, known = list(column_of), len(base.vocabulary)
+    layout = (counts.data, columns[counts.indices], counts.indptr)
+    counts = csr_matrix(layout, shape=(len(texts), len(vocabulary)))
+    idf = np.r_[base.idf, np.full(len(vocabulary) - known, base.idf.max())]
+    start = np.zeros((DOMAINS, len(vocabulary) + 1, len(CLASSES)))
+    start[:, :known], start[:, -1] = base.weights, base.bias
+    spreads = prior_spreads(vocabulary) * _leeway(np.r_[idf, 0], idf.max())
+    matrix, domains = weigh(counts, base.recipe.weighting, idf), domains_of(texts, base.lexicon)
+    widened, learnable = (
+        replace(base, vocabulary=vocabulary, idf=idf),
+        ~_contradicted(texts, wanted),
+    )
+
+    def fit(weighted: list[Example]) -> Model:
+        return with_weights(widened, fit_domains(matrix, domains, weighted, spreads, start))
+
+    def find_wrong(model: Model) -> Flags:
+        given = Classifier(model).classify(texts).label_codes
+        return np.asarray(learnable & (given != wanted) & (given < len(CLASSES)))
+
+    return _fit_until_learnt(fit, taught, find_wrong)
