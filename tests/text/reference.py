@@ -1,17 +1,21 @@
-"""The text rules and weightings written plainly, with re, nltk and scikit-learn."""
+"""The text rules and weightings written plainly, with re, nltk and scikit-learn.
+
+It shares lists of words with the product, and no code.
+"""
 
 import html
 import re
+import unicodedata
 from html.entities import name2codepoint
 
 import numpy as np
 from nltk.stem.porter import PorterStemmer
 from sklearn.feature_extraction.text import CountVectorizer
 
-from eurosent_core.text.characters import fold_character
 from eurosent_core.text.rules import STOP_WORDS, UNMARKED_NEGATIONS
-from eurosent_core.text.scan import LONGEST_WORD, WIRE_PREFIXES
+from eurosent_core.text.scan import WIRE_PREFIXES
 
+LONGEST_WORD = 64  # bytes
 LETTER = "[a-z\x80-\U0010ffff]"
 ALNUM = "[0-9a-z\x80-\U0010ffff]"
 MENTION = rf"@(?:{ALNUM}|_|[.@](?={ALNUM}))*"
@@ -39,10 +43,27 @@ def _decoded(found):
     return html.unescape(f"&{name};") if name in {*name2codepoint, "apos"} else f"&{found[1] or ''}"
 
 
+TYPOGRAPHY = str.maketrans("‘’‛ʼ`´′‐‑‒–−—―•·\n…。\u200b", "'''''''-----|||||.. ")
+SYMBOL = "\1"
+SKIN_TONES = range(0x1F3FB, 0x1F400)
+
+
+def plain(character):
+    """A lower-case letter without its accent, ASCII, SYMBOL, a space, or nothing."""
+    kind = unicodedata.category(character)
+    if kind in ("Mn", "Mc", "Me", "Cf") or ord(character) in SKIN_TONES:
+        return ""
+    bases = [c for c in unicodedata.normalize("NFKD", character) if unicodedata.combining(c) == 0]
+    # A ligature or a fraction has several bases, and stays one character.
+    base = (bases[0] if len(bases) == 1 else character).lower()[0]
+    if base.isalpha() or " " <= base <= "~":
+        return base
+    return SYMBOL if kind in ("So", "Sc") or base in "↔◼◻" else " "
+
+
 def words(text):
     text = re.sub("#[A-Za-z]+", lambda tag: re.sub("(?<=[a-z])(?=[A-Z])", " ", tag[0]), text)
-    folded = map(fold_character, ENTITY.sub(_decoded, text))
-    text = "".join(c if c.isascii() or c.isalpha() else "\1" for c in folded)
+    text = "".join(map(plain, ENTITY.sub(_decoded, text).translate(TYPOGRAPHY)))
     for token in TOKEN.finditer(text, PREFIXES.match(text).end()):
         word = token["short"] or token["joined"] or token["word"]
         if token["not"]:

@@ -41,6 +41,18 @@ def test_the_kernel_agrees_on_generated_text(texts):
     assert_agrees(texts)
 
 
+def test_the_kernel_agrees_on_each_character_in_a_word_a_contraction_and_a_link():
+    points = [
+        *range(0x600),
+        *range(0x1E00, 0x2300),
+        *range(0x1F3F0, 0x1F410),
+        0x3002,
+        0xFB01,
+        0xFF21,
+    ]
+    assert_agrees([f"ax{c}b isn{c}t q.de/{c}z" for c in map(chr, points)])
+
+
 @pytest.mark.parametrize("stream", ["brexit-tweets", "stocknet-tweets", "reuters-europe-2007-2013"])
 def test_the_kernel_agrees_on_real_posts(stream):
     with gzip.open(shared_file(f"data/streams/{stream}.jsonl.gz"), "rt") as file:
