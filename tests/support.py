@@ -22,13 +22,18 @@ def shared_file(name):
     """A file of the reference data, which belongs to others and is not in the repository."""
     path = SHARED / name
     if not path.exists():
-        pytest.skip(f"the reference data has no {name}")
+        _skip_outside_ci(f"the reference data has no {name}")
     return path
 
 
 def lacking(what):
-    """Skip for want of a real component. CI installs them all, so there it is a failure."""
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+    """Skip for want of a real component."""
+    _skip_outside_ci(f"{what} is not installed")
+
+
+def _skip_outside_ci(reason):
+    """CI has every component and the reference data, so there a skip would hide a broken set-up."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 def free_port():
