@@ -6,18 +6,24 @@ collectors say it is, and one tick never counts for more than MAX_TICK_S, so nei
 restart nor a clock that jumps can make a source look silent.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from eurosent_core.counting.counts import DAY_S, bucket_start
+from eurosent_core.counting.counts import DAY_S, Ints, bucket_start
+from eurosent_core.counting.outside import LONGEST_WAIT_S, OutsideSource
 from eurosent_core.records import Gap, Heartbeat, Pulse
 
 PATIENCE_S = 900
 OUTSIDE_DELAY_S = 900
 MAX_TICK_S = 60
 GAPS_KEPT = 1000
+MOST_OUTSIDE_SOURCES = 50  # further ones are waited for together, as _OTHERS
+_OTHERS = ""
+# `eurosent collector FILE` sends its pulses under a name with this ending, for this source.
+LOAD_SUFFIX, LOAD_SOURCE = "-files", "archive"
+LOAD_STOPPED = "The load stopped before its end. The same command goes on from there."
 
 
 class SourceProgress(Struct):
@@ -60,6 +66,7 @@ class Progress(Struct):
     pulses: dict[str, dict[int, Pulse]] = field(default_factory=dict)
     provisional: bool = False
     fresh_starts: int = 0
+    outside: dict[str, OutsideSource] = field(default_factory=dict)
 
     @property
     def now(self) -> int:
@@ -67,6 +74,8 @@ class Progress(Struct):
 
     def hear(self, pulse: Pulse) -> None:
         latest = self.pulses.setdefault(pulse.collector, {})
+        if pulse.partition in latest and _is_outdated(pulse, latest[pulse.partition]):
+            return
         latest[pulse.partition] = pulse
         passed = [latest[number] for number in range(pulse.partitions) if number in latest]
         if len(passed) < pulse.partitions:
@@ -74,17 +83,42 @@ class Progress(Struct):
         self._pass_time(min(each.at for each in passed))
         heartbeats = _slowest(passed)
         for heartbeat in heartbeats.values():
-            self._update(pulse.collector, heartbeat)
+            # A file may hold old posts of a live source, and says nothing of its health.
+            if not (self.is_load(pulse.collector) and self._is_live(heartbeat.source)):
+                self._update(pulse.collector, heartbeat)
         for name, source in list(self.sources.items()):
             if source.collector == pulse.collector and name not in heartbeats:
                 self._end_gap(name, self.closed_to or 0)
                 self._begin_absence(name)
                 del self.sources[name]
+        self._end_stopped_loads()
         self._close()
 
-    def note_outside_posts(self) -> None:
-        """Posts came from a producer that sends no heartbeats: they close after a delay."""
-        self.outside_seen, self.provisional = self.now, False
+    def note_outside_posts(self, times: Mapping[str, Ints]) -> None:
+        """Posts came from a producer that sends no heartbeats. `times` are theirs, by source."""
+        self.outside_seen = self.now
+        for name, posted in times.items():
+            if self.provisional:
+                self.provisional = False
+                if posted.max() < (self.closed_to or 0):
+                    self._start_afresh()  # the producer is late, or the clock was ahead
+            if self._is_live(name):
+                continue  # its heartbeats say how far it has come
+            self._resume(name, posted)
+            known = name in self.outside or name in self.sources
+            key = name if known or len(self.outside) < MOST_OUTSIDE_SOURCES else _OTHERS
+            self.outside.setdefault(key, OutsideSource()).note_posts(posted, self.now)
+
+    def is_load(self, collector: str) -> bool:
+        """Whether the collector only loads files. Nobody is paged if such a one stops."""
+        return collector.endswith(LOAD_SUFFIX) and any(
+            heartbeat.source == LOAD_SOURCE
+            for pulse in self.pulses.get(collector, {}).values()
+            for heartbeat in pulse.heartbeats
+        )
+
+    def last_pulse_at(self, collector: str) -> int:
+        return max((pulse.at for pulse in self.pulses.get(collector, {}).values()), default=0)
 
     def close_history(self, start: int, end: int, sources: Iterable[str]) -> None:
         """Close an archive that has been loaded whole. Its alerts are not for sending."""
@@ -92,6 +126,32 @@ class Progress(Struct):
             self._start_afresh()
         self.start, self.closed_to, self.history_to = start, end, end
         self.gaps += [Gap(name, end, None, outage=False) for name in sources]
+
+    def _is_live(self, name: str) -> bool:
+        """Whether a collector is meant to go on sending the source's heartbeats."""
+        source = self.sources.get(name)
+        if source is None or source.heartbeat.status == "done":
+            return False
+        return not self.is_load(source.collector)
+
+    def _resume(self, name: str, posted: Ints) -> None:
+        """Outside posts end their source's absence. Its earliest need not be the first to come."""
+        closed_to = self.closed_to or 0
+        for gap in [gap for gap in self.gaps if gap.source == name and not gap.outage]:
+            if gap.end is None or gap.end > closed_to:
+                inside = posted[(posted >= gap.start) & (posted < (gap.end or posted.max() + 1))]
+                if len(inside):
+                    self._set_end(gap, max(bucket_start(int(inside.min())), closed_to))
+
+    def _end_stopped_loads(self) -> None:
+        for name, source in self.sources.items():
+            if (
+                source.silent
+                and self.is_load(source.collector)
+                and self.now - self.last_pulse_at(source.collector) > MAX_TICK_S
+            ):
+                source.heartbeat = replace(source.heartbeat, status="done", detail=LOAD_STOPPED)
+                self._begin_absence(name)
 
     def _start_afresh(self) -> None:
         self.start, self.closed_to, self.gaps, self.provisional = None, None, [], False
@@ -106,6 +166,14 @@ class Progress(Struct):
         elapsed = 0 if self.tick is None else min(max(at - self.tick, 0), MAX_TICK_S)
         for source in self.sources.values():
             source.quiet_s += elapsed
+        for name, outside in list(self.outside.items()):
+            outside.newest = min(outside.newest, at)  # a post from the future proves nothing
+            outside.quiet_s += elapsed
+            if outside.quiet_s >= DAY_S:
+                del self.outside[name]
+                if name in self.sources and not self._is_live(name):
+                    finished = self.sources[name]
+                    finished.covered_to = max(finished.covered_to or 0, outside.newest)
         if self.outside_seen == 0:
             self.outside_seen = at
         self.tick = at
@@ -128,6 +196,8 @@ class Progress(Struct):
         )
         if moved and reached is not None:
             source.quiet_s = 0
+            if name in self.outside and self.outside[name].newest < reached:
+                del self.outside[name]  # its posts only shared a commit with outside ones
             self._cover(source, reached if since is None else since, reached)
         if source.resting and (gap := self._open_gap(name)) and gap.outage:
             self._end_gap(name, max(self.closed_to or 0, gap.start + 1))
@@ -147,6 +217,10 @@ class Progress(Struct):
         name = source.heartbeat.source
         if source.covered_to is not None and reached <= source.covered_to:
             return
+        backfill = reached < (self.closed_to or 0) and self.is_load(source.collector)
+        if backfill and self._open_gap(name):
+            source.covered_to = reached
+            return  # it fills in the past, and is still absent from the present
         # Buckets that closed without this source stay a gap, even if it fills them in late.
         resumes = max(since, self.closed_to or 0)
         if not self._end_gap(name, resumes):
@@ -169,6 +243,8 @@ class Progress(Struct):
         return next((gap for gap in self.gaps if gap.source == name and gap.end is None), None)
 
     def _begin_absence(self, name: str) -> None:
+        if name in self.outside and not self._is_live(name):
+            return  # its file has ended, but an outside producer carries on
         if not self._open_gap(name) and (start := self._accounted_to(name)) is not None:
             self._add_gap(Gap(name, start, None, outage=False))
 
@@ -193,10 +269,13 @@ class Progress(Struct):
 
     def _end_gap(self, name: str, end: int) -> bool:
         if gap := self._open_gap(name):
-            # A source that filled in its outage before any of it closed has had none.
-            index = self.gaps.index(gap)
-            self.gaps[index : index + 1] = [replace(gap, end=end)] if end > gap.start else []
+            self._set_end(gap, end)
         return gap is not None
+
+    def _set_end(self, gap: Gap, end: int) -> None:
+        # A source that filled in its outage before any of it closed has had none.
+        index = self.gaps.index(gap)
+        self.gaps[index : index + 1] = [replace(gap, end=end)] if end > gap.start else []
 
     def _add_gap(self, gap: Gap) -> None:
         self.gaps.append(gap)
@@ -207,13 +286,17 @@ class Progress(Struct):
         limits: list[int | None] = []
         # With nobody to wait for, time still has to pass for a silence to be noticed.
         unopposed = []
+        backfills = []
         for name, source in self.sources.items():
-            if source.silent and source.covered_to is None and source.starting:
+            is_load = self.is_load(source.collector)
+            if source.silent and (is_load or (source.covered_to is None and source.starting)):
                 continue  # such as a huge archive on its first pass: left out, but not failing
             if source.silent:  # its own collector may be the one that died
                 unopposed.append(self._outage(name).start + source.quiet_s)
             elif self._is_ahead(source):
                 limits.append(self.now - OUTSIDE_DELAY_S)
+            elif source.awaited and is_load and (source.covered_to or 0) < (self.closed_to or 0):
+                backfills.append(source.covered_to)
             elif source.awaited:
                 limits.append(source.covered_to)
             elif source.resting:
@@ -221,7 +304,8 @@ class Progress(Struct):
             elif source.covered_to is not None:
                 unopposed.append(source.covered_to)
         if self.outside_seen and self.now - self.outside_seen < DAY_S:
-            limits.append(self.now - OUTSIDE_DELAY_S)
+            limits += self._outside_limits()
+        limits = limits or backfills  # a load of buckets that have closed holds up no other source
         if None in limits:
             return
         known = [limit for limit in limits if limit is not None]
@@ -231,10 +315,42 @@ class Progress(Struct):
                 self.start, self.provisional = line, not known
             self.closed_to = max(line, self.closed_to or self.start)
 
+    def _outside_limits(self) -> list[int]:
+        # The clock may be ahead, so the present is as far as any source has come.
+        reached = [outside.reached for outside in self.outside.values()]
+        reached += [s.covered_to + s.quiet_s for s in self.sources.values() if s.covered_to]
+        if not reached:
+            return []
+        present = min(max(reached), self.now)
+        limits = [present]
+        for outside in self.outside.values():
+            limits.append(self.now - outside.usual_lateness_s)
+            sending = outside.posts > 1 and outside.quiet_s < PATIENCE_S  # one may be a stray
+            if sending and present - outside.reached <= LONGEST_WAIT_S:
+                limits.append(outside.reached)
+        return [limit - OUTSIDE_DELAY_S for limit in limits]
+
 
 def _rests(heartbeat: Heartbeat) -> bool:
     """It pauses by design, as at a daily cap: its coverage begins again at a time to come."""
     return heartbeat.status == "waiting" and (heartbeat.since or 0) > (heartbeat.complete_to or 0)
+
+
+def _is_outdated(pulse: Pulse, latest: Pulse) -> bool:
+    """Whether a pulse is a repeat from before `latest`, as a service that was frozen sends.
+
+    Its time alone cannot tell, as a clock may be set back: its sources must be behind too.
+    """
+    finished = all(beat.status == "done" for beat in latest.heartbeats)
+    if pulse.at > latest.at or (latest.at - pulse.at > PATIENCE_S and not finished):
+        return False
+    said, known = ({beat.source: _place(beat) for beat in p.heartbeats} for p in (pulse, latest))
+    return said != known and all(name in known and said[name] <= known[name] for name in said)
+
+
+def _place(heartbeat: Heartbeat) -> tuple[int, bool]:
+    """Sorts a source's heartbeats by how far it had come."""
+    return heartbeat.complete_to or 0, heartbeat.status == "done"
 
 
 def _slowest(pulses: list[Pulse]) -> dict[str, Heartbeat]:
@@ -243,7 +359,7 @@ def _slowest(pulses: list[Pulse]) -> dict[str, Heartbeat]:
     return {
         name: min(
             (beats.get(name) or Heartbeat(name, "starting") for beats in by_partition),
-            key=lambda beat: (beat.complete_to or 0, beat.status == "done"),
+            key=_place,
         )
         for name in sorted(set().union(*by_partition))
     }

@@ -1,8 +1,15 @@
 """Heartbeats close buckets."""
 
+import numpy as np
 import pytest
 
-from eurosent_core.counting.progress import OUTSIDE_DELAY_S, PATIENCE_S, Progress
+from eurosent.health.sources import source_health
+from eurosent_core.counting.progress import (
+    MOST_OUTSIDE_SOURCES,
+    OUTSIDE_DELAY_S,
+    PATIENCE_S,
+    Progress,
+)
 from eurosent_core.records import Gap, Heartbeat, Pulse
 
 T = 1_800_000_000  # the start of a bucket
@@ -101,7 +108,7 @@ def test_a_source_that_is_done_or_switched_off_is_no_outage():
 
 def test_outside_posts_close_after_the_stated_delay():
     progress = Progress()
-    progress.note_outside_posts()
+    progress.note_outside_posts({"desk": np.array([T])})
 
     assert tick(progress, T, T + 3600, lambda now: []).closed_to == T + 3600 - OUTSIDE_DELAY_S
 
@@ -191,3 +198,122 @@ def test_a_clock_that_is_ahead_dates_no_outage_in_the_future():
     )
 
     assert [gap.start <= progress.closed_to == T + 1800 for gap in outages(progress)] == [True]
+
+
+def live(now):
+    return [beat("a", now)]
+
+
+def load(progress, now, to, status="live", names=("archive", "desk"), **place):
+    beats = tuple(beat(name, to, status, since=T - 90_000) for name in names)
+    progress.hear(Pulse("live-files", now, beats, **place))
+
+
+def health(progress):
+    return {each.name: (each.status, each.up) for each in source_health(progress, progress.now)}
+
+
+@pytest.mark.parametrize("seconds_before", [0, 5, 7200])
+def test_a_pulse_from_a_thawed_service_does_not_reopen_a_finished_load(seconds_before):
+    progress = tick(Progress(), T, T + 600, live)
+    for partition in (0, 1):
+        load(progress, T + 600, T - 600, "done", partition=partition, partitions=2)
+    before = health(progress), list(progress.gaps)
+
+    load(progress, T + 600 - seconds_before, T - 50_000, partition=1, partitions=2)
+
+    assert (health(progress), progress.gaps) == before
+    assert tick(progress, T + 630, T + 900, live).closed_to == T + 900
+
+
+def test_a_load_that_is_never_resumed_holds_up_nothing_and_is_no_outage():
+    progress = tick(Progress(), T, T + 600, live)
+    load(progress, T + 600, T - 50_000)
+
+    for now in range(T + 900, T + 3600, 300):
+        assert tick(progress, now - 270, now, live).closed_to == now
+        assert all(up for _, up in health(progress).values())
+    assert not outages(progress)
+    assert "stopped before its end" in progress.sources["archive"].heartbeat.detail
+
+
+def test_a_load_into_a_new_store_is_waited_for_until_it_stops():
+    progress = Progress()
+    load(progress, T, T - 60_000)
+
+    assert tick(progress, T, T + 600, live).closed_to == T - 60_000
+    assert tick(progress, T + 630, T + 1200, live).closed_to == T + 1200
+    assert Gap("desk", T - 60_000, None, outage=False) in progress.gaps
+    assert not outages(progress)
+
+
+def test_a_file_of_a_live_sources_old_posts_does_not_end_its_outage():
+    progress = tick(Progress(), T, T + 3600, lambda now: [beat("a", min(now, T + 600))])
+    load(progress, T + 3600, T + 900, "done", names=("archive", "a"))
+
+    assert outages(progress) == [Gap("a", T + 600, None, outage=True)]
+
+
+def test_outside_posts_end_an_absence_at_the_earliest_whichever_comes_first():
+    progress = Progress()
+    progress.close_history(T - 90_000, T - 9000, ["desk"])
+    for time in (T - 20_000, T + 10, T - 590, T - 290):
+        progress.note_outside_posts({"desk": np.array([time])})
+
+    assert progress.gaps == [Gap("desk", T - 9000, T - 600, outage=False)]
+
+
+def produce(progress, start, end, times, beats=lambda now: []):
+    """Send `times(now)` each minute; return the posts whose buckets had closed already."""
+    missed = []
+    for now in range(start, end + 1, 60):
+        if len(posted := np.array(times(now))):
+            missed += posted[posted < (progress.closed_to or 0)].tolist()
+            progress.note_outside_posts({"desk": posted})
+        progress.hear(Pulse("live", now, tuple(beats(now))))
+    return missed
+
+
+@pytest.mark.parametrize("beats", [live, lambda now: []], ids=["beside a live source", "alone"])
+@pytest.mark.parametrize(
+    "times",
+    [
+        lambda now: [now - 1200],
+        lambda now: [now - 3600],
+        lambda now: [now - now // 60 * 7 % 40 * 60],
+        lambda now: range(now - 3600, now, 60) if now % 3600 == 0 else [],
+    ],
+    ids=["20 minutes late", "an hour late", "up to 40 minutes late", "hourly"],
+)
+def test_a_late_producer_is_waited_for_and_no_longer(times, beats):
+    progress = tick(Progress(), T, T, beats)
+    produce(progress, T, T + 7140, times, beats)
+
+    assert produce(progress, T + 7200, T + 21_600, times, beats) == []
+    assert progress.closed_to >= T + 21_600 - 3600 - OUTSIDE_DELAY_S
+
+
+@pytest.mark.parametrize("late_s", [3600, 5 * 365 * 86_400, -5 * 365 * 86_400])
+def test_stray_posts_hold_up_no_source_for_long(late_s):
+    progress = tick(Progress(), T, T + 600, live)
+    progress.note_outside_posts({"desk": np.array([T + 600 - late_s] * 2)})
+
+    assert tick(progress, T + 630, T + 1800, live).closed_to == T + 1800 - OUTSIDE_DELAY_S
+
+
+def test_a_clock_that_is_ahead_closes_no_bucket_before_an_outside_producer_reaches_it():
+    progress, ahead = Progress(), 365 * 86_400
+    produce(progress, T + ahead, T + ahead + 3600, lambda now: [now - ahead])
+    tick(progress, T + ahead + 3630, T + ahead + 7200, lambda now: [])
+
+    assert progress.closed_to == T + 7200 - OUTSIDE_DELAY_S
+    assert produce(progress, T + 7200, T + 9000, lambda now: [now]) == []
+    assert progress.closed_to == T + 9000 - OUTSIDE_DELAY_S
+
+
+def test_outside_sources_are_remembered_in_bounded_number_and_for_a_day():
+    progress = Progress()
+    progress.note_outside_posts({f"outlet {n}": np.array([T]) for n in range(500)})
+
+    assert len(progress.outside) == MOST_OUTSIDE_SOURCES + 1
+    assert not tick(progress, T, T + 86_400, lambda now: []).outside

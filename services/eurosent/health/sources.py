@@ -21,8 +21,10 @@ def source_health(progress: Progress, now: float) -> list[SourceHealth]:
     for name, source in sorted(progress.sources.items()):
         beat = source.heartbeat
         status, detail = beat.status, beat.detail
-        pulses = progress.pulses.get(source.collector, {}).values()
-        if status != "done" and now - max((p.at for p in pulses), default=0) > STALE_PULSE_S:
+        stale = status != "done" and now - progress.last_pulse_at(source.collector) > STALE_PULSE_S
+        if stale and progress.is_load(source.collector):
+            status, detail = "waiting", "The load has been stopped, or is far behind."
+        elif stale:
             status, detail = "down", "Its collector has stopped reporting, or is far behind."
         elif source.silent and status != "down":
             status = "down"
