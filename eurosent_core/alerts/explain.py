@@ -79,7 +79,7 @@ def episode_alert(
     if terms:
         summary += ", led by " + ", ".join(f"“{term}”" for term in terms[:3])
     if learning:
-        summary += " (the baseline is still being learnt)"
+        summary += " (the baseline was still being learnt)"
     return Alert(
         alert_id(kind, name, start),
         time,
@@ -139,7 +139,8 @@ def _surge(episode: Record, topic: Record, subject: str) -> Change:
 
 
 def _lately(episode: Record, start: int) -> str:
-    return f"in the last {duration((int(episode['opened']) + 1 - start) * BUCKET_S)}"
+    """A summary is read long after it is written, so it never counts back from now."""
+    return f"in {duration((int(episode['opened']) + 1 - start) * BUCKET_S)}"
 
 
 def _about(topic: str, examples: list[Example]) -> list[Example]:

@@ -41,6 +41,7 @@ class _Stored(_Header):
     alerts: dict[int, Alert]
     silences: dict[str, Alert]
     arrays: list[bytes]
+    recovered: dict[str, int] = {}
 
 
 @dataclass
@@ -55,6 +56,8 @@ class Memory:
     sources: Records = field(default_factory=lambda: np.zeros(0, SOURCE))
     topics: Records = field(default_factory=lambda: np.zeros(1, TOPIC))
     cells: Records = field(default_factory=lambda: np.zeros((0, 1), CELL))
+    # By source, the end of an outage whose alert was ended before its last bucket closed.
+    recovered: dict[str, int] = field(default_factory=dict)
 
     def admit(self, source: str, topic: str) -> tuple[int, int]:
         """The slots of a source and a topic, made if need be; (−1, −1) if the topic gets none."""
@@ -95,6 +98,7 @@ class Memory:
             self.alerts,
             self.silences,
             [zlib.compress(array.tobytes(), 1) for array in arrays],
+            self.recovered,
         )
         return msgspec.msgpack.encode(stored)
 
@@ -120,7 +124,9 @@ class Memory:
                 f"The saved alert baselines are damaged ({error}). Restore the store from a backup."
             ) from error
         names = stored.source_names, stored.topic_names
-        return cls(stored.position, *names, stored.alerts, stored.silences, *arrays)
+        memory = cls(stored.position, *names, stored.alerts, stored.silences, *arrays)
+        memory.recovered = stored.recovered
+        return memory
 
 
 def _grown(array: Records, shape: Sequence[int]) -> Records:

@@ -72,6 +72,16 @@ class Watcher:
             alerts += self._end_outages(gaps)
         return alerts
 
+    def end_recovered(self, gaps: Sequence[Gap]) -> list[Alert]:
+        """End the alerts of sources that are back, without waiting for more buckets to close."""
+        memory, alerts = self._memory, []
+        still_out = {gap.source for gap in gaps if gap.outage and gap.end is None}
+        for source in sorted(memory.silences.keys() - self._quiet_sources() - still_out):
+            end = max(_outage_ends(gaps, memory.silences[source]), default=memory.position)
+            memory.recovered[source] = end
+            alerts += self._end_silence(source, end)
+        return alerts
+
     def abandon(self) -> list[Alert]:
         """The open alerts, ended, for a watcher that is to be replaced."""
         memory = self._memory
@@ -178,8 +188,8 @@ class Watcher:
             return self._end_silence(name, memory.position - BUCKET_S)
         start = int(source["quiet_since"]) * BUCKET_S
         summary = (
-            f"Nothing has come from {name} for {duration(memory.position - start)}, "
-            f"when at least {source['missed']:,.0f} stories would be usual."
+            f"Nothing came from {name} for {duration(memory.position - start)}, "
+            f"when at least {source['missed']:,.0f} stories would have been usual."
         )
         memory.silences[name] = silence_alert(name, start, memory.position, summary)
         return [memory.silences[name]]
@@ -193,11 +203,12 @@ class Watcher:
         for gap in sorted(current, key=lambda gap: (gap.source, gap.start)):
             if gap.source in memory.source_names:  # from here on, the gap explains the quiet
                 memory.sources["silent"][memory.source_names.index(gap.source)] = False
-            if gap.outage and gap.source not in memory.silences:
+            told = gap.end is not None and gap.end <= memory.recovered.get(gap.source, 0)
+            if gap.outage and not told and gap.source not in memory.silences:
                 since = iso_time(gap.start)[:16].replace("T", " ")
                 summary = (
-                    f"The source {gap.source} has not delivered since {since} UTC, "
-                    "and is left out until it is back."
+                    f"An outage of the source {gap.source} began at {since} UTC. "
+                    "Alerts leave a source out while it is down."
                 )
                 alert = silence_alert(gap.source, gap.start, memory.position + BUCKET_S, summary)
                 memory.silences[gap.source] = alert
@@ -210,14 +221,21 @@ class Watcher:
     def _end_outages(self, gaps: Sequence[Gap]) -> list[Alert]:
         """End the silences that neither an outage nor the counts bear out any longer."""
         memory, alerts = self._memory, []
-        quiet = {memory.source_names[slot] for slot in np.flatnonzero(memory.sources["silent"])}
-        for source in sorted(memory.silences.keys() - quiet - _out(gaps, memory.position)):
-            start, now = memory.silences[source].start, memory.position
-            ends = [gap.end for gap in gaps if gap.source == source and gap.outage and gap.end]
-            alerts += self._end_silence(
-                source, max((e for e in ends if start <= e <= now), default=now)
-            )
+        now = memory.position
+        for source in sorted(memory.silences.keys() - self._quiet_sources() - _out(gaps, now)):
+            ends = [end for end in _outage_ends(gaps, memory.silences[source]) if end <= now]
+            alerts += self._end_silence(source, max(ends, default=now))
         return alerts
+
+    def _quiet_sources(self) -> set[str]:
+        """Those whose silence was found in the counts, not reported as an outage."""
+        memory = self._memory
+        return {memory.source_names[slot] for slot in np.flatnonzero(memory.sources["silent"])}
+
+
+def _outage_ends(gaps: Sequence[Gap], silence: Alert) -> list[int]:
+    ends = [gap.end for gap in gaps if gap.source == silence.source and gap.outage]
+    return [end for end in ends if end and end >= silence.start]
 
 
 def _out(gaps: Sequence[Gap], time: int) -> set[str]:

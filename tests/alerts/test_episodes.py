@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.alerts_streams import World, plant, simulate, watch
+from eurosent_core.alerts.explain import duration
 from eurosent_core.counting.counts import BUCKET_S, HOUR_S, Counts, Series
 from tests.alerts.streams import at, during, merged
 
@@ -93,7 +94,8 @@ def test_a_surge_states_the_stories_that_were_counted():
     counts = simulate(World(2_000, topics=1), 24, boost=during(24, 22.5, 23, 8.0, 1.0))
     (alert,) = watch(counts, STRICT)
     rows = (counts.times >= alert.start) & (counts.times < alert.time) & (counts.series == 0)
-    assert f" to {counts.values[rows, 3:].sum():,} in the last" in alert.summary
+    stories, span = counts.values[rows, 3:].sum(), duration(alert.time - alert.start)
+    assert f" to {stories:,} in {span}" in alert.summary
     assert (alert.start, alert.direction) == (at(22.5), None)
 
 

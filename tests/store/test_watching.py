@@ -1,6 +1,7 @@
 """Closed buckets become alerts, and alerts become messages, once."""
 
 import random
+import re
 
 import pytest
 
@@ -161,3 +162,63 @@ def test_a_cap_that_is_reached_every_day_pages_nobody(store):
         store.watch(12)
 
     assert (store.watched_to(), store.alerts()) == (DAY + 5 * DAY_S, [])
+
+
+def run_outside(store, start, end, late_s=0, beats=()):
+    for now in range(start + late_s, end + late_s, 300):
+        posts = stream(-(-(now - late_s) // 90) * 90, now - late_s + 300)
+        pulses = [Pulse("live", at, beats) for at in range(now + 60, now + 301, 60)]
+        store.commit([scored(*posts), scored(pulses=pulses)], NOW, outside=True)
+        store.watch(12)
+
+
+@pytest.mark.parametrize(
+    ("loaded_by", "late_s"), [("warm-up", 0), ("load", 0), ("live files", 0), ("warm-up", 1200)]
+)
+def test_an_outside_producer_that_follows_a_load_alerts_as_a_replay(connect, loaded_by, late_s):
+    live, whole = connect("live"), connect("whole")
+    first, loaded, end = SHIFT - 3 * DAY_S, SHIFT - 2 * HOUR_S, SHIFT + 3 * HOUR_S
+    whole.commit([scored(*stream(first, end))], NOW)
+    whole.close_history(first, end)
+    whole.watch(12)
+
+    done = tuple(Heartbeat(name, "done", first, loaded) for name in ("archive", "test"))
+    live.commit([scored(*stream(first, loaded))], NOW)
+    if loaded_by == "warm-up":
+        live.close_history(first, loaded, ["test"])
+    else:
+        collector = "live-files" if loaded_by == "load" else "live"
+        live.commit([scored(pulses=[Pulse(collector, loaded, done)])], NOW)
+    run_outside(live, loaded, end, late_s, done if loaded_by == "live files" else ())
+
+    assert live.alerts() == whole.alerts()
+    assert drain(live) == [("tone", "start")]
+
+
+def test_a_silence_ends_as_soon_as_its_source_is_back_and_the_next_is_told_too(store):
+    def run(start, end, beat):
+        for time in range(DAY + start, DAY + end, 60):
+            store.commit([scored(pulses=[Pulse("live", time, (beat(time),))])], NOW)
+            store.watch(12)
+        return [event for _, event in drain(store)]
+
+    assert run(0, 660, lambda now: Heartbeat("x", "live", DAY, now)) == []
+    assert run(660, 3660, lambda now: Heartbeat("x", "down")) == ["start"]
+    back = Heartbeat("x", "live", DAY + 3630, DAY + 3660)
+    assert run(3660, 3720, lambda now: back) == ["end"]
+    assert [alert.end for alert in store.alerts()] == [DAY + 3630]
+    assert run(3720, 4500, lambda now: Heartbeat("x", "live", DAY + 3630, now)) == []
+    assert run(4500, 6000, lambda now: Heartbeat("x", "down")) == ["start"]
+
+
+def test_a_summary_stays_true_whenever_it_is_read(store):
+    run_live(store, end=SHIFT + 6 * HOUR_S)
+    stalled = (Heartbeat("test", "live", DAY, END), Heartbeat("x", "live", DAY, END))
+    store.commit([scored(pulses=[Pulse("live", END, stalled)])], NOW)
+    later = [Pulse("live", END + minute * 60, stalled) for minute in range(30)]
+    store.commit([scored(pulses=later)], NOW)
+    store.watch(12)
+
+    summaries = " ".join(alert.summary for alert in store.alerts())
+    assert not re.search(r"\b(the last|since|has|is still|until)\b", summaries)
+    assert all(kind in summaries for kind in ("The tone", "Nothing came", "An outage"))

@@ -40,6 +40,7 @@ class StoredAlert(Struct):
 class Position(Struct):
     watched_to: int | None = None
     fresh_starts: int = 0
+    in_outage: list[str] = []
 
 
 def is_behind(tx: Transaction) -> bool:
@@ -47,6 +48,7 @@ def is_behind(tx: Transaction) -> bool:
     return progress.closed_to is not None and (
         progress.closed_to > (position.watched_to or 0)
         or progress.fresh_starts != position.fresh_starts
+        or _in_outage(progress) != position.in_outage
     )
 
 
@@ -68,13 +70,17 @@ def watch_step(tx: Transaction, tables: Tables, alerts_per_year: float) -> list[
     alerts = watcher.advance(
         as_counts(tx, tables, pages), until, progress.gaps, partial(read_examples, tx, tables)
     )
+    if until == progress.closed_to:
+        alerts += watcher.end_recovered(progress.gaps)
     for_sending = abandoned + [alert for alert in alerts if alert.time > progress.history_to]
     if alerts := abandoned + alerts:
         known = tx.get(tables.alerts, {_key(alert.id) for alert in alerts})
         enqueue(tx, for_sending, {alert.id for alert in alerts if _key(alert.id) in known})
         _save_alerts(tx, tables, alerts, known)
     tx.save("watcher", watcher.dump())
-    tx.save("position", pack(Position(watcher.position, progress.fresh_starts)))
+    tx.save(
+        "position", pack(Position(watcher.position, progress.fresh_starts, _in_outage(progress)))
+    )
     if until == progress.closed_to:
         tx.save("status", pack(watcher.status()))
     return alerts
@@ -108,6 +114,10 @@ def read_alerts(tx: Transaction, tables: Tables, start: int, end: int) -> list[A
         for each in stored
     ]
     return sorted(alerts, key=lambda alert: (alert.time, alert.id))
+
+
+def _in_outage(progress: Progress) -> list[str]:
+    return sorted(gap.source for gap in progress.gaps if gap.outage and gap.end is None)
 
 
 def _load_watcher(state: bytes, alerts_per_year: float) -> "Watcher":
