@@ -108,7 +108,7 @@ def _leeway(idf: Floats, rarest: float) -> Floats:
 
 def _correct_relevance(base: Model, judged: Sequence[Example]) -> Model:
     """A correction is carried by its post's rarer words, so that other posts keep their verdict."""
-    texts, wanted = texts_of(judged), [example.relevant for example in judged]
+    texts, wanted = texts_of(judged), [bool(example.relevant) for example in judged]
     learnable = allowed_by_rule(texts, base.lexicon) & ~_contradicted(texts, wanted)
 
     def find_wrong(model: Model) -> Flags:
