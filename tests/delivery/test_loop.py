@@ -2,6 +2,7 @@ import asyncio
 import threading
 import time
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 from structlog.testing import capture_logs
@@ -11,7 +12,7 @@ from eurosent.delivery.ping import why_not_alive
 from eurosent.runtime.clock import Clock
 from eurosent.settings import load_settings
 from eurosent.store import StoreError, open_store
-from eurosent.store.outbox import CLAIM_S
+from eurosent.store.outbox import CLAIM_S, MAX_WAITING
 from eurosent.store.tables import pack
 from eurosent_core.records import Heartbeat, Pulse
 from tests.delivery.alerts import T, alert, raise_alerts
@@ -123,6 +124,62 @@ def test_a_message_that_is_refused_is_logged_and_blocks_nothing(store, clock):
     assert [entry["alert"] for entry in logs if entry["log_level"] == "error"] == ["bad"]
 
 
+def let_time_pass(store, clock, channel, steps, step_s):
+    """In steps that each outlast the wait for a retry."""
+
+    def settled(tries):
+        state = store.outbox().channels.get(channel)
+        return state and state.tries == tries and state.due != clock.time + CLAIM_S
+
+    for tries in range(1, steps + 2):
+        wait_until(partial(settled, tries))
+        clock.time += step_s * (tries <= steps)
+
+
+@pytest.mark.parametrize(("kind", "status"), [("discord", 404), ("slack", 410)])
+def test_a_deleted_chat_webhook_is_tried_once_and_its_alerts_wait_for_a_new_one(
+    store, clock, kind, status
+):
+    raise_alerts(store, alert("a"), alert("b"))
+    setting = f"{kind}_webhook_url"
+    with capture_logs() as logs, WebhookMock(kind, status=status) as gone, WebhookMock(kind) as new:
+        with delivering(store, clock, **{setting: gone.url}):
+            let_time_pass(store, clock, kind, 4, 86_400)
+        clock.time += 600
+        with delivering(store, clock, **{setting: new.url}):
+            wait_until(lambda: len(new.accepted) == 2)
+    assert len(gone.requests) == 1
+    [error] = [entry["event"] for entry in logs if entry["log_level"] == "error"]
+    assert f"HTTP {status}" in error
+    assert f"EUROSENT_{setting.upper()}" in error
+
+
+def test_an_own_webhook_that_answers_404_is_tried_ever_more_rarely_until_it_is_back(store, clock):
+    raise_alerts(store, alert())
+    with WebhookMock(status=404) as hook, delivering(store, clock, webhook_url=hook.url):
+        let_time_pass(store, clock, "webhook", 12, 300)
+        assert 3 <= len(hook.requests) <= 7
+        hook.status = 200
+        clock.time += 3600
+        wait_until(lambda: hook.accepted)
+
+
+def test_the_ping_stops_while_a_channels_address_is_refused(store, clock):
+    hear(store, (T, T - 300))
+    with capture_logs() as logs, WebhookMock() as monitor, WebhookMock(status=404) as gone:
+        urls = {"ping_url": monitor.url, "discord_webhook_url": gone.url}
+        with delivering(store, clock, ping_seconds=0.1, **urls):
+            wait_until(lambda: monitor.requests)
+            raise_alerts(store, alert())
+            wait_until(lambda: any(entry["event"] == "ping not sent" for entry in logs))
+    assert "alerts cannot be delivered to discord" in [entry.get("cause") for entry in logs]
+
+
+def test_a_full_outbox_says_what_it_drops(store, caplog):
+    raise_alerts(store, *(alert(f"a{n}", texts=()) for n in range(MAX_WAITING + 2)))
+    assert "its 2 oldest messages will not be sent" in caplog.text
+
+
 def test_two_aggregators_send_each_message_once(store, place, clock):
     raise_alerts(store, *(alert(f"a{n}") for n in range(15)))
     with (
@@ -195,6 +252,12 @@ def test_silent_sources_or_a_stuck_watcher_are_not_alive(store):
     assert why_not_alive(store, T + 7200) == "the watcher is behind"
     hear(store, *((T + 7200 + 60 * n, T + 7000) for n in range(1, 17)))
     assert why_not_alive(store, T + 8200) == "every source is silent"
+
+
+def test_a_source_that_holds_every_alert_back_for_hours_is_not_alive(store):
+    hear(store, (T, T - 300), (T + 7200, T - 240))
+    store.watch(12)
+    assert why_not_alive(store, T + 7200) == "alerts are 2 hours behind the clock"
 
 
 def test_buckets_closed_by_a_clock_that_ran_ahead_are_not_alive(store):

@@ -17,10 +17,18 @@ texts = st.builds(
 
 def test_slack_readers_see_the_words_and_nobody_is_notified():
     body = slack_body(alert(texts=[LOUD], summary="Led by <!here> & co"), "start")
-    assert {block["text"]["type"] for block in body["blocks"]} == {"plain_text"}
-    assert LOUD in body["blocks"][-1]["text"]["text"]
+    *words, link = [block["text"] for block in body["blocks"]]
+    assert {text["type"] for text in words} == {"plain_text"}
+    assert LOUD in words[-1]["text"]
+    assert link["text"] == "<https://n.example/1>"
     assert body["text"].endswith("Led by &lt;!here&gt; &amp; co")
     assert "link_names" not in body
+
+
+def test_a_storys_link_can_be_clicked_in_slack():
+    body = slack_body(alert(url="https://n.example/a_b?x=1&y=2"), "start")
+    link = {"type": "mrkdwn", "text": "<https://n.example/a_b?x=1&amp;y=2>", "verbatim": True}
+    assert body["blocks"][-1] == {"type": "section", "text": link}
 
 
 def test_discord_readers_see_the_words_and_nobody_is_notified():

@@ -8,11 +8,11 @@ import asyncio
 from collections.abc import Collection
 from contextlib import suppress
 
-import aiohttp
 import structlog
 
-from eurosent.delivery.channels import TIMEOUT_S, Channel, Failure, channels_from, send
+from eurosent.delivery.channels import TIMEOUT_S, channels_from
 from eurosent.delivery.ping import keep_pinging
+from eurosent.delivery.sender import ChannelSender
 from eurosent.runtime.clock import Clock, pause
 from eurosent.runtime.outgoing import doubling, open_session
 from eurosent.settings import Settings
@@ -39,22 +39,17 @@ async def deliver_alerts(
     log.info(f"alerts go to: {', '.join(['the dashboard', *channels])}")
     sending: set[asyncio.Task[None]] = set()
     async with open_session(TIMEOUT_S) as session, asyncio.TaskGroup() as tasks:
-        pinging = settings.ping_url and tasks.create_task(
-            keep_pinging(
-                session, settings.ping_url.get_secret_value(), settings.ping_seconds, store, clock
-            )
-        )
+        sender = ChannelSender(session, channels, clock)
+        pinging = tasks.create_task(keep_pinging(session, settings, store, clock, sender.refusals))
         while not stop.is_set():
             # The runner reports a store that is down; the messages wait in it.
             with suppress(StoreError):
                 for delivery in await asyncio.to_thread(_claim, store, channels, clock.now()):
-                    channel = channels[delivery.channel]
-                    task = tasks.create_task(_deliver(session, channel, delivery, store, clock))
+                    task = tasks.create_task(_deliver(sender, delivery, store, clock))
                     sending.add(task)
                     task.add_done_callback(sending.discard)
             await pause(stop, LOOK_S)
-        if pinging:
-            pinging.cancel()
+        pinging.cancel()
         if sending:
             await asyncio.wait(sending, timeout=GRACE_S)
         for task in sending:
@@ -77,19 +72,12 @@ def _claim(store: Store, channels: Collection[str], now: float) -> list[Delivery
     return []
 
 
-async def _deliver(
-    session: aiohttp.ClientSession, channel: Channel, delivery: Delivery, store: Store, clock: Clock
-) -> None:
-    about = log.bind(channel=channel.name, alert=delivery.alert.id, part=delivery.event)
-    try:
-        failure = await send(session, channel, delivery.alert, delivery.event)
-    except Exception as error:
-        # One bad message must not stop all alerts. The error's text may quote the address.
-        failure = Failure(type(error).__name__, refused=True)
-    retry_at = None
+async def _deliver(sender: ChannelSender, delivery: Delivery, store: Store, clock: Clock) -> None:
+    about = log.bind(channel=delivery.channel, alert=delivery.alert.id, part=delivery.event)
+    failure, retry_at = await sender.send(delivery), None
     if failure is None:
         about.info("alert sent")
-    elif delivery.tries >= (REFUSED_TRIES if failure.refused else MOST_TRIES):
+    elif delivery.tries >= (REFUSED_TRIES if failure.bad_message else MOST_TRIES):
         about.error("alert not delivered; giving up", cause=failure.cause, tries=delivery.tries)
     else:
         wait_s = doubling(FIRST_RETRY_S, LONGEST_RETRY_S, delivery.tries)

@@ -55,7 +55,6 @@ def generic_body(alert: Alert, event: Event) -> Body:
 
 def slack_body(alert: Alert, event: Event) -> Body:
     words = _wording(alert, event)
-    quotes = [f"“{_cut(text, LONGEST_QUOTE)}” {link}".strip() for text, link in words.quotes]
 
     def escaped(text: str) -> str:
         return _cut(text, SLACK_SECTION, lambda letter: html.escape(letter, quote=False))
@@ -63,15 +62,22 @@ def slack_body(alert: Alert, event: Event) -> Body:
     def block(kind: str, text: str) -> Body:
         return {"type": kind, "text": {"type": "plain_text", "text": text, "emoji": False}}
 
+    blocks = [
+        block("header", _cut(words.headline, 150)),
+        block("section", _cut(words.summary, SLACK_SECTION)),
+    ]
+    for text, link in words.quotes:
+        blocks.append(block("section", f"“{_cut(text, LONGEST_QUOTE)}”"))
+        if link:
+            # Plain text makes no links, and a stranger's words must stay out of Markdown.
+            markdown = {"type": "mrkdwn", "text": f"<{escaped(link)}>", "verbatim": True}
+            blocks.append({"type": "section", "text": markdown})
     return {
         "text": escaped(f"{words.headline}. {words.summary}"),
         "mrkdwn": False,
         "unfurl_links": False,
         "unfurl_media": False,
-        "blocks": [
-            block("header", _cut(words.headline, 150)),
-            *(block("section", _cut(text, SLACK_SECTION)) for text in (words.summary, *quotes)),
-        ],
+        "blocks": blocks,
     }
 
 

@@ -1,17 +1,22 @@
 """The outgoing ping: another system raises the alarm when it stops coming."""
 
 import asyncio
+from collections.abc import Collection
 
 import aiohttp
 import structlog
 
 from eurosent.runtime.clock import Clock
 from eurosent.runtime.outgoing import FAILURES, cause_of
+from eurosent.settings import Settings
 from eurosent.store import Store, StoreError
+from eurosent_core.alerts.explain import duration
 from eurosent_core.counting.counts import HOUR_S
 
 STALE_S = 300
 WATCHER_LAG_S = HOUR_S // 4
+# Well over the wait for a source that has fallen silent.
+BUCKET_LAG_S = HOUR_S
 
 log = structlog.get_logger()
 
@@ -30,19 +35,28 @@ def why_not_alive(store: Store, now: float) -> str | None:
             return "the watcher is behind"
         if progress.closed_to - now > WATCHER_LAG_S:
             return "buckets are closed ahead of the clock"
+        has_live_source = any(source.awaited for source in progress.sources.values())
+        if has_live_source and now - progress.closed_to > BUCKET_LAG_S:
+            return f"alerts are {duration(int(now - progress.closed_to))} behind the clock"
     return None
 
 
 async def keep_pinging(
-    session: aiohttp.ClientSession, url: str, every_s: float, store: Store, clock: Clock
+    session: aiohttp.ClientSession,
+    settings: Settings,
+    store: Store,
+    clock: Clock,
+    refused_channels: Collection[str],
 ) -> None:
     reported = None
-    while True:
-        await clock.sleep(every_s)
+    while settings.ping_url:
+        await clock.sleep(settings.ping_seconds)
         try:
             trouble = await asyncio.to_thread(why_not_alive, store, clock.now())
+            if refused_channels:
+                trouble = f"alerts cannot be delivered to {', '.join(refused_channels)}"
             if trouble is None:
-                async with session.get(url, raise_for_status=True):
+                async with session.get(settings.ping_url.get_secret_value(), raise_for_status=True):
                     pass
         except StoreError:
             trouble = "the store cannot be read"

@@ -17,5 +17,5 @@ async def send_test_alert(channels: Mapping[str, Channel], now: int) -> dict[str
         f"{TEST_ID}{now}", now, now, None, "tone", ALL_TOPICS, None, summary, examples=(example,)
     )
     async with open_session(TIMEOUT_S) as session:
-        sends = [send(session, channel, alert, "start") for channel in channels.values()]
+        sends = [send(session, channel, alert, "start", now) for channel in channels.values()]
         return dict(zip(channels, await asyncio.gather(*sends), strict=True))

@@ -1,11 +1,16 @@
 """Outgoing HTTP: one kind of session, back-off, and failures in words that quote no address."""
 
+from collections.abc import Mapping
+from email.utils import mktime_tz, parsedate_tz
 from urllib.parse import urlsplit
 
 import aiohttp
+from aiohttp.http import HttpProcessingError
 
 USER_AGENT = "eurosent (economic news monitor)"
 MAX_BODY_BYTES = 16 * 1024 * 1024
+# aiohttp allows 8 KB, which a news site's Content-Security-Policy can exceed.
+MAX_HEADER_BYTES = 128 * 1024
 
 
 class BadAnswerError(Exception):
@@ -22,6 +27,8 @@ def open_session(timeout_s: float) -> aiohttp.ClientSession:
         # Otherwise requests that wait their turn would use up their time limit.
         connector=aiohttp.TCPConnector(limit=0),
         trust_env=True,
+        max_line_size=MAX_HEADER_BYTES,
+        max_field_size=MAX_HEADER_BYTES,
     )
 
 
@@ -51,6 +58,8 @@ def cause_of(error: BaseException) -> str:
             return "no answer in time"
         case aiohttp.TooManyRedirects():
             return "too many redirects"
+        case aiohttp.ClientResponseError(__cause__=HttpProcessingError()):
+            return "the answer is not valid HTTP, or its headers are too long"
         case aiohttp.ClientResponseError():
             return f"HTTP {error.status}"
         case aiohttp.ClientConnectorDNSError():
@@ -60,6 +69,35 @@ def cause_of(error: BaseException) -> str:
         case aiohttp.ClientConnectorError():
             return "no connection"
     return "the connection broke"
+
+
+def is_unreachable(error: BaseException) -> bool:
+    """Whether no server answered at all, as when this machine is offline."""
+    no_answer = isinstance(error, aiohttp.ClientConnectorError | TimeoutError)
+    return no_answer and not isinstance(error, aiohttp.ClientSSLError)
+
+
+def header_time(headers: Mapping[str, str], name: str) -> int | None:
+    """A header's HTTP date in Unix seconds, if it holds one."""
+    try:
+        date = parsedate_tz(headers.get(name, ""))
+        return date and mktime_tz(date)
+    except (ValueError, OverflowError):
+        return None
+
+
+def retry_after(headers: Mapping[str, str], now: float) -> float:
+    """The seconds that a server asks us to wait, or 0.
+
+    >>> date = "Fri, 15 Jan 2027 08:00:00 GMT"
+    >>> [retry_after({"Retry-After": value}, 1_799_999_000) for value in ("90", date, "soon")]
+    [90.0, 1000, 0]
+    """
+    if (value := headers.get("Retry-After", "")).isdecimal():
+        return float(value)
+    # A date is by the server's clock.
+    until = header_time(headers, "Retry-After") or 0
+    return max(until - (header_time(headers, "Date") or now), 0)
 
 
 def doubling(first_s: float, longest_s: float, failures: int) -> float:

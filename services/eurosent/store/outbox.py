@@ -5,6 +5,7 @@ again when the claim runs out: delivery is at least once. Each channel gets its 
 order and is retried on its own.
 """
 
+import logging
 from collections.abc import Collection, Iterable, Mapping
 from typing import Literal
 
@@ -19,6 +20,8 @@ LONGEST_WAIT_S = 3600
 MAX_WAITING = 1000
 
 Event = Literal["start", "end"]
+
+log = logging.getLogger(__name__)
 
 
 class Message(Struct):
@@ -110,5 +113,7 @@ def enqueue(tx: Transaction, alerts: Iterable[Alert], started: set[str]) -> None
             outbox.messages.append(Message(alert.id, alert.topic, "start"))
         if alert.end is not None:
             outbox.messages.append(Message(alert.id, alert.topic, "end"))
-    del outbox.messages[:-MAX_WAITING]
+    if dropped := outbox.messages[:-MAX_WAITING]:
+        log.error("The outbox is full, so its %d oldest messages will not be sent.", len(dropped))
+        del outbox.messages[:-MAX_WAITING]
     tx.save("outbox", pack(outbox))
