@@ -26,14 +26,16 @@ def rss_item(title, guid=None, time=None, link=None):
 class FeedMock(MockServer):
     """Lists `items` (Posts, or the XML of `rss_item`) and honours If-None-Match.
 
-    Set `body` to serve other bytes, `status` to fail, or `hangs` never to answer.
+    Set `body` to serve other bytes, `status` to fail, or `hangs` never to answer. `headers` go
+    with every answer.
     """
 
-    def __init__(self, items=(), *, body=None, status=200, hangs=False, port=0):
+    def __init__(self, items=(), *, body=None, status=200, headers=(), hangs=False, port=0):
         super().__init__(port)
         self.items = list(items)
         self.body = body
         self.status = status
+        self.headers = dict(headers)
         self.hangs = hangs
 
     @property
@@ -44,12 +46,13 @@ class FeedMock(MockServer):
         if self.hangs:
             await asyncio.Event().wait()
         if self.status != 200:
-            return web.Response(status=self.status)
+            return web.Response(status=self.status, headers=self.headers)
         body = self._listing() if self.body is None else self.body
         etag = f'"{hashlib.sha1(body).hexdigest()}"'
         if request.headers.get("If-None-Match") == etag:
-            return web.Response(status=304)
-        return web.Response(body=body, content_type="application/rss+xml", headers={"ETag": etag})
+            return web.Response(status=304, headers=self.headers)
+        headers = {"ETag": etag, **self.headers}
+        return web.Response(body=body, content_type="application/rss+xml", headers=headers)
 
     def _listing(self):
         items = "".join(

@@ -58,15 +58,19 @@ class JetstreamMock(MockServer):
     Like the real firehose it is never quiet: once the posts are out it sends other people's
     events, stamped `idle_time` (Unix seconds; by default the present). `silent` stops those.
     `rate` is in events a second. `early_s` makes a replay start that much too early.
+    `behind_s` makes its present that much earlier than the real one.
     """
 
-    def __init__(self, posts=(), *, rate=None, idle_time=None, silent=False, early_s=0, port=0):
+    def __init__(
+        self, posts=(), *, rate=None, idle_time=None, silent=False, early_s=0, behind_s=0, port=0
+    ):
         super().__init__(port)
         self.events = []
         self.rate = rate
         self.idle_time = idle_time
         self.silent = silent
         self.early_s = early_s
+        self.behind_s = behind_s
         self._hang_ups = 0
         self._idle_events = []
         self.add(posts)
@@ -82,7 +86,9 @@ class JetstreamMock(MockServer):
     @property
     def cursors(self):
         """The time, in seconds, that each connection asked for."""
-        asked = [request.query.get("cursor") for request in self.requests]
+        asked = [
+            request.query.get("cursor") for request in self.requests if request.method == "GET"
+        ]
         return [cursor and int(cursor) / 1e6 for cursor in asked]
 
     def add(self, posts):
@@ -118,7 +124,8 @@ class JetstreamMock(MockServer):
         while hang_ups == self._hang_ups:
             if place == len(self.events):
                 if not self.silent:
-                    idle = account_event(self.idle_time or time.time(), did="did:plc:other")
+                    present = self.idle_time or time.time() - self.behind_s
+                    idle = account_event(present, did="did:plc:other")
                     self._idle_events.append(idle)
                     await send(idle)
                 await asyncio.sleep(0.1)

@@ -108,7 +108,7 @@ def test_items_that_scrolled_off_during_an_outage_are_lost_time():
 )
 def test_a_broken_feed_is_named_without_its_secret(fault, words):
     with FeedMock(**fault) as broken, FeedMock([post_at(T, 1)]) as good:
-        source = Feeds([f"{broken.url}?key=secret", good.url], 120, HastyClock())
+        source = Feeds([f"{broken.url}?key=secret", good.url], 120, HastyClock(T))
         failed, passed = asyncio.run(source.check())
     assert (failed.ok, passed.ok) == (False, True)
     assert words in failed.sentence

@@ -146,6 +146,6 @@ def test_with_no_host_it_says_so_once_keeps_trying_and_recovers():
         assert "make demo" in run.until_status("down").detail
         assert len(logs) == 1
         assert not asyncio.run(source.check())[0].ok
-        with JetstreamMock([post_at(T, 1)], port=ports[1]):
+        with JetstreamMock(port=ports[1]):
             run.until_status("live")
             assert asyncio.run(source.check())[0].ok

@@ -1,6 +1,8 @@
 import asyncio
 from datetime import UTC, datetime
 
+import pytest
+
 from eurosent.settings import load_settings
 from eurosent.sources.mastodon import Mastodon
 from tests.mocks import MastodonMock
@@ -59,3 +61,16 @@ def test_a_closed_timeline_is_down_and_not_quiet():
         assert not asyncio.run(mastodon(server).check())[0].ok
         with Collecting(mastodon(server, mastodon_token=server.token)) as run:
             run.until(lambda: run.ids == ["1"])
+
+
+@pytest.mark.parametrize(("status", "words"), [(403, "read:statuses"), (500, "HTTP 500")])
+def test_a_refusal_is_not_told_as_no_network(status, words):
+    with MastodonMock() as server:
+        server.refusals = [(status, {})] * 1000
+        source = mastodon(server, mastodon_token="write-only")
+        [check] = asyncio.run(source.check())
+        with Collecting(source) as run:
+            detail = run.until_status("down").detail
+    assert words in detail
+    assert words in check.sentence
+    assert "network" not in detail

@@ -55,7 +55,7 @@ def test_an_undated_item_gets_the_servers_time_and_each_jump_is_told_once():
         run.until(lambda: run.got.pulses[-1].at < time.time() + DAY)
 
     assert run.got.posts[0].time.timestamp() == pytest.approx(time.time(), abs=120)
-    assert [log["event"].split(",")[0] for log in logs if log["log_level"] == "warning"] == [
+    assert [log["event"].split(",")[0] for log in logs if "source" not in log] == [
         "The clock has jumped 30 days ahead",
         "The clock has gone back 30 days",
     ]

@@ -1,15 +1,16 @@
 """RSS and Atom feeds, polled side by side as the one source "feeds"."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import asynccontextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from http import HTTPStatus
+from typing import NamedTuple
 
 import aiohttp
-from msgspec import Struct, field
+from msgspec import field
 from msgspec.structs import replace
-from xxhash import xxh3_64_hexdigest
 
 from eurosent.files.tables.feeds import parse_feed
 from eurosent.runtime.clock import Clock
@@ -19,46 +20,51 @@ from eurosent.runtime.outgoing import (
     cause_of,
     doubling,
     host_of,
+    is_unreachable,
     open_session,
     read_body,
+    retry_after,
 )
 from eurosent.settings import Settings
+from eurosent.sources.feed_memory import FeedMemory, new_items, short_hash
 from eurosent.sources.server_time import about_lead, clock_lead
-from eurosent.sources.source import OFFLINE_HINT, Check, Cursor, Page, read_cursor
+from eurosent.sources.source import Check, Cursor, Page, read_cursor, still_trying
+from eurosent_core.counting.counts import DAY_S, HOUR_S
 from eurosent_core.errors import InputError
-from eurosent_core.records import Batch, Post, SourceStatus
+from eurosent_core.records import Batch, SourceStatus, iso_time
 
 # Publishers' caches show an item some minutes after its date.
 LATENESS_S = 300
 TIMEOUT_S = 20.0
 OUTAGE_S = 900
-# Marks kept beyond those listed, for a feed that comes back empty or stale for a while.
-SPARE_MARKS = 200
-UNDATED_BACKLOG_AGE = timedelta(hours=1)
-
-
-class _Memory(Struct, frozen=True):
-    """What one feed last showed. `marks` are hashes of its items, those still listed first."""
-
-    marks: list[str]
-    etag: str | None = None
-    modified: str | None = None
+LONGEST_VALIDATOR = 1024
 
 
 class FeedsCursor(Cursor):
     # Keyed by a hash, since an address may hold a secret.
-    feeds: dict[str, _Memory] = field(default_factory=dict)
+    feeds: dict[str, FeedMemory] = field(default_factory=dict)
 
 
-class _Poll(Struct, frozen=True):
-    url: str
-    memory: _Memory | None = None
-    news: Batch | None = None
-    overflowed: bool = False
-    # When it was answered, and by how much that corrects our clock.
-    at: int = 0
-    lead_s: int = 0
-    failure: str = ""
+class _Answer(NamedTuple):
+    memory: FeedMemory
+    news: Batch
+    at: int  # by our clock, corrected by `lead_s`
+    lead_s: int
+    # After an outage, a listing with nothing familiar has dropped items that we never saw.
+    missed_items: bool = False
+
+    @property
+    def staleness(self) -> str:
+        since = self.memory.stale_since(self.at)
+        return "" if since is None else f"has had nothing new since {iso_time(since)[:10]}"
+
+
+class _Failure(NamedTuple):
+    cause: str
+    unreachable: bool = False
+    in_a_row: int = 1
+    # Set if the publisher has asked for a pause.
+    paused_until: float = 0
 
 
 class Feeds:
@@ -71,106 +77,120 @@ class Feeds:
         self._poll_s = poll_s
         self._clock = clock
         self._timeout_s = timeout_s
+        self._failures: dict[str, _Failure] = {}
+        self._staleness: dict[str, str] = {}
 
     async def pages(self, cursor: bytes | None) -> AsyncGenerator[Page, None]:
         place = read_cursor(cursor, FeedsCursor)
-        wanted = set(map(_hash, self._labels))
+        wanted = set(map(short_hash, self._labels))
         place.feeds = {key: memory for key, memory in place.feeds.items() if key in wanted}
         yield place.page(self.name, "starting")
-        failures: dict[str, str] = {}
-        polls: dict[str, asyncio.Task[_Poll]] = {}
+        polls: dict[str, asyncio.Task[_Answer | _Failure]] = {}
         dead_rounds = lead_s = 0
         async with open_session(self._timeout_s) as session, _cancelled_at_exit(polls):
             while True:
                 started, answered = self._clock.now(), []
-                for url in self._labels.keys() - polls.keys():
-                    known = place.feeds.get(_hash(url))
-                    polls[url] = asyncio.create_task(
-                        self._poll(session, url, known, place.complete_to)
-                    )
-                # A feed that failed last time is tried too, but the round does not wait for it.
-                awaited = self._labels.keys() - failures.keys() or set(self._labels)
-                while not awaited.isdisjoint(polls):
-                    done, _ = await asyncio.wait(polls.values(), return_when="FIRST_COMPLETED")
-                    for poll in (task.result() for task in done):
-                        del polls[poll.url]
-                        if poll.memory is None:
-                            failures[poll.url] = poll.failure
-                            continue
-                        failures.pop(poll.url, None)
-                        answered.append((poll.at, poll.lead_s))
-                        self._note(place, poll, poll.memory, min(started, poll.at))
-                        if poll.news and (poll.news.posts or poll.news.rejects):
-                            yield place.page(self.name, *self._health(failures, lead_s), poll.news)
-                dead_rounds = dead_rounds + 1 if len(failures) == len(self._labels) else 0
+                async for answer in self._round(session, place, polls):
+                    answered.append((answer.at, answer.lead_s))
+                    if answer.missed_items:
+                        place.cover_from(min(started, answer.at))
+                    if answer.news.posts or answer.news.rejects:
+                        yield place.page(self.name, *self._health(lead_s), answer.news)
+                dead_rounds = 0 if answered else dead_rounds + 1
                 if answered:
                     at, lead_s = max(answered)  # one publisher's slow clock says nothing about ours
                     if place.complete_to is None:
                         place.cover_from(min(started, at))
                     place.advance(min(started, at) - LATENESS_S)
-                yield place.page(self.name, *self._health(failures, lead_s))
+                yield place.page(self.name, *self._health(lead_s))
                 wait_s = doubling(5, self._poll_s, dead_rounds) if dead_rounds else self._poll_s
                 await self._clock.sleep(wait_s)
 
     async def check(self) -> list[Check]:
+        async def check_feed(url: str, label: str) -> Check:
+            poll = await self._poll(session, url, FeedsCursor())
+            if isinstance(poll, _Failure):
+                return Check(label, False, f"It cannot be read: {poll.cause}.")
+            if poll.staleness:
+                return Check(label, False, f"It {poll.staleness}. Has the feed moved?")
+            return Check(label, True, f"It lists {len(poll.news.posts)} items.")
+
         async with open_session(self._timeout_s) as session:
-            polls = await asyncio.gather(*(self._poll(session, url) for url in self._labels))
-        return [
-            Check(
-                self._labels[poll.url],
-                poll.news is not None,
-                f"It lists {len(poll.news.posts)} items."
-                if poll.news
-                else f"It cannot be read: {poll.failure}.",
-            )
-            for poll in polls
-        ]
+            return await asyncio.gather(*(check_feed(*feed) for feed in self._labels.items()))
 
-    def _note(self, place: FeedsCursor, poll: _Poll, memory: _Memory, started: float) -> None:
-        place.feeds[_hash(poll.url)] = memory
-        # After an outage, a listing with nothing familiar has dropped items that we never saw.
-        if poll.overflowed and started - LATENESS_S - (place.complete_to or started) > OUTAGE_S:
-            place.cover_from(started)
-
-    def _health(self, failures: dict[str, str], lead_s: int) -> tuple[SourceStatus, str]:
-        if len(failures) == len(self._labels):
-            causes = "; ".join(sorted(set(failures.values())))
-            return "down", f"No feed can be read ({causes}). {OFFLINE_HINT}"
-        dead = [
-            f"{label}: {failures[url]}" for url, label in self._labels.items() if url in failures
-        ]
-        unread = f"Cannot read {'; '.join(dead)}." if dead else ""
-        return "live", f"{unread} {about_lead(lead_s)}".strip()
-
-    async def _poll(
+    async def _round(
         self,
         session: aiohttp.ClientSession,
-        url: str,
-        known: _Memory | None = None,
-        covered_to: int | None = None,
-    ) -> _Poll:
-        conditions = (
-            {"If-None-Match": known.etag, "If-Modified-Since": known.modified} if known else {}
-        )
+        place: FeedsCursor,
+        polls: dict[str, asyncio.Task[_Answer | _Failure]],
+    ) -> AsyncGenerator[_Answer, None]:
+        """Poll each feed that is due. One that failed last time may finish in a later round."""
+        now = self._clock.now()
+        # A pause that ends over a day from now was noted by a clock that ran ahead.
+        paused = {url for url, f in self._failures.items() if 0 < f.paused_until - now <= DAY_S}
+        for url in self._labels.keys() - polls.keys() - paused:
+            polls[url] = asyncio.create_task(self._poll(session, url, place))
+        awaited = self._labels.keys() - self._failures.keys() or set(self._labels)
+        while not awaited.isdisjoint(polls):
+            await asyncio.wait(polls.values(), return_when="FIRST_COMPLETED")
+            for url in [url for url, task in polls.items() if task.done()]:
+                poll = polls.pop(url).result()
+                if isinstance(poll, _Failure):
+                    self._failures[url], self._staleness[url] = poll, ""
+                else:
+                    self._failures.pop(url, None)
+                    self._staleness[url] = poll.staleness
+                    place.feeds[short_hash(url)] = poll.memory
+                    yield poll
+
+    def _health(self, lead_s: int) -> tuple[SourceStatus, str]:
+        by_cause, stale = defaultdict(list), []
+        for url, label in self._labels.items():
+            if url in self._failures:
+                by_cause[self._failures[url].cause].append(label)
+            elif self._staleness.get(url):
+                stale.append(f"{label.capitalize()} {self._staleness[url]}.")
+        causes = "; ".join(f"{', '.join(labels)}: {cause}" for cause, labels in by_cause.items())
+        failures = self._failures.values()
+        if len(failures) < len(self._labels):
+            sentences = [causes and f"Cannot read {causes}.", *stale, about_lead(lead_s)]
+            return "live", " ".join(filter(None, sentences))
+        if all(failure.unreachable for failure in failures):
+            detail = f"No feed can be reached ({'; '.join(by_cause)})."
+            return "down", f"{detail} {still_trying(unreachable=True)}"
+        status: SourceStatus = "waiting" if all(f.paused_until for f in failures) else "down"
+        return status, f"Cannot read {causes}. {still_trying(unreachable=False)}"
+
+    async def _poll(
+        self, session: aiohttp.ClientSession, url: str, place: FeedsCursor
+    ) -> _Answer | _Failure:
         try:
-            headers = {name: value for name, value in conditions.items() if value}
-            async with session.get(url, headers=headers, raise_for_status=True) as response:
-                ours = int(self._clock.now())
-                at = ours - (lead_s := clock_lead(response.headers, ours, covered_to))
-                if known and response.status == HTTPStatus.NOT_MODIFIED:
-                    return _Poll(url, known, at=at, lead_s=lead_s)
-                body = await read_body(response)
-            # It may be the server's clock that is slow, so a date stands if either has reached it.
-            now = datetime.fromtimestamp(max(at, ours), UTC)
-            listed = await asyncio.to_thread(self._parse, body, url, now)
+            return await self._fetch(session, url, place)
         except FAILURES as error:
-            return _Poll(url, failure=cause_of(error))
+            return self._failure(url, error)
         except Exception as error:  # whatever one publisher sends must not stop the others
-            return _Poll(url, failure=f"an unexpected {type(error).__name__}")
-        news, marks = _unseen(listed, known, now, datetime.fromtimestamp(at, UTC))
-        memory = _Memory(marks, _validator(response, "ETag"), _validator(response, "Last-Modified"))
-        overflowed = bool(known and known.marks) and 0 < len(news.posts) == len(listed.posts)
-        return _Poll(url, memory, news, overflowed, at, lead_s)
+            return _Failure(f"an unexpected {type(error).__name__}")
+
+    async def _fetch(self, session: aiohttp.ClientSession, url: str, place: FeedsCursor) -> _Answer:
+        known, covered_to = place.feeds.get(short_hash(url)), place.complete_to
+        async with session.get(url, headers=_conditions(known), raise_for_status=True) as response:
+            ours = int(self._clock.now())
+            at = ours - (lead_s := clock_lead(response.headers, ours, covered_to))
+            if known and response.status == HTTPStatus.NOT_MODIFIED:
+                return _Answer(known, Batch(), at, lead_s)
+            body = await read_body(response)
+        # It may be the server's clock that is slow, so a date stands if either has reached it.
+        now = datetime.fromtimestamp(max(at, ours), UTC)
+        listed = await asyncio.to_thread(self._parse, body, url, now)
+        after_outage = min(at, ours) - LATENESS_S - (covered_to or at) > OUTAGE_S
+        news, memory = new_items(listed, known, now, at, after_outage=after_outage)
+        memory = replace(
+            memory,
+            etag=_validator(response, "ETag"),
+            modified=_validator(response, "Last-Modified"),
+        )
+        all_new = bool(known and known.hashes) and 0 < len(news.posts) == len(listed.posts)
+        return _Answer(memory, news, at, lead_s, missed_items=after_outage and all_new)
 
     def _parse(self, body: bytes, url: str, now: datetime) -> Batch:
         try:
@@ -182,13 +202,25 @@ class Feeds:
         listed.posts = [p if ":" in p.id else replace(p, id=f"{host}/{p.id}") for p in listed.posts]
         return listed
 
+    def _failure(self, url: str, error: Exception) -> _Failure:
+        in_a_row = self._failures[url].in_a_row + 1 if url in self._failures else 1
+        now, pause_s = self._clock.now(), 0.0
+        if isinstance(error, aiohttp.ClientResponseError):
+            pause_s = min(retry_after(error.headers or {}, now), DAY_S)
+            if error.status == HTTPStatus.TOO_MANY_REQUESTS and not pause_s:
+                pause_s = doubling(2 * self._poll_s, HOUR_S, in_a_row)
+        cause = cause_of(error) + (", which asks for a pause" if pause_s else "")
+        return _Failure(cause, is_unreachable(error), in_a_row, pause_s and now + pause_s)
+
 
 def from_settings(settings: Settings, clock: Clock) -> Feeds:
     return Feeds(settings.feeds, settings.poll_seconds, clock)
 
 
 @asynccontextmanager
-async def _cancelled_at_exit(polls: dict[str, asyncio.Task[_Poll]]) -> AsyncGenerator[None, None]:
+async def _cancelled_at_exit(
+    polls: dict[str, asyncio.Task[_Answer | _Failure]],
+) -> AsyncGenerator[None, None]:
     try:
         yield
     finally:
@@ -196,40 +228,15 @@ async def _cancelled_at_exit(polls: dict[str, asyncio.Task[_Poll]]) -> AsyncGene
             task.cancel()
 
 
+def _conditions(known: FeedMemory | None) -> dict[str, str]:
+    """None until a listing's dates have been read: "not modified" says nothing of its age."""
+    if known is None or known.newest_at is None:
+        return {}
+    conditions = {"If-None-Match": known.etag, "If-Modified-Since": known.modified}
+    return {name: value for name, value in conditions.items() if value}
+
+
 def _validator(response: aiohttp.ClientResponse, header: str) -> str | None:
     value = response.headers.get(header, "")
-    return value if value and value.isascii() and value.isprintable() else None
-
-
-def _unseen(
-    listed: Batch, known: _Memory | None, now: datetime, seen_at: datetime
-) -> tuple[Batch, list[str]]:
-    """The listing's new items, and the marks by which to know its items next time."""
-    earlier = known.marks if known else []
-    seen = set(earlier)
-    news = Batch()
-    marks: list[str] = []
-    for post in listed.posts:
-        own = _marks_of(post, now)
-        marks += own
-        if not seen.isdisjoint(own):
-            continue
-        if post.time >= now:
-            # Undated or dated ahead. A new feed's whole backlog must not look like a surge.
-            post = replace(post, time=seen_at if known else seen_at - UNDATED_BACKLOG_AGE)
-        news.posts.append(post)
-    for reject in listed.rejects:
-        marks.append(xxh3_64_hexdigest(reject.raw))
-        if marks[-1] not in seen:
-            news.rejects.append(reject)
-    return news, list(dict.fromkeys(marks + earlier))[: len(marks) + SPARE_MARKS]
-
-
-def _marks_of(post: Post, now: datetime) -> tuple[str, str]:
-    """An item is known by its id or by its content, since publishers change either."""
-    occasion = post.time.timestamp() if post.time < now else (post.url or "").partition("//")[2]
-    return _hash(post.id), _hash(f"{occasion} {post.text}")
-
-
-def _hash(text: str) -> str:
-    return xxh3_64_hexdigest(text.encode())
+    usable = 0 < len(value) <= LONGEST_VALIDATOR and value.isascii() and value.isprintable()
+    return value if usable else None

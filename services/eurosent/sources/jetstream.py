@@ -1,7 +1,8 @@
 """Bluesky, through Jetstream: a WebSocket that carries every post and can replay 36 hours.
 
 The place in the stream is a time, which every host understands. It follows the events, never
-our clock, so a host that goes quiet cannot pass for a quiet period.
+our clock, so a host that goes quiet cannot pass for a quiet period. A host that stays far behind
+the present is left too.
 """
 
 import asyncio
@@ -11,6 +12,7 @@ from contextlib import aclosing, asynccontextmanager, suppress
 from time import monotonic
 
 import aiohttp
+from msgspec.structs import replace
 from yarl import URL
 
 from eurosent.runtime.clock import Clock
@@ -20,23 +22,35 @@ from eurosent.runtime.outgoing import (
     cause_of,
     doubling,
     host_of,
+    is_unreachable,
     open_session,
 )
 from eurosent.settings import Settings
 from eurosent.sources.firehose import Firehose
 from eurosent.sources.keywords import Keywords, default_keywords
-from eurosent.sources.source import OFFLINE_HINT, Check, Cursor, Page, read_cursor
+from eurosent.sources.server_time import about_lead, clock_lead
+from eurosent.sources.source import Check, Cursor, Page, read_cursor, still_trying
+from eurosent_core.alerts.explain import duration
+from eurosent_core.records import Batch, Heartbeat, SourceStatus
 
 LATENESS_S = 30
 # Hosts stamp an event a little differently, and a replay ends in some disorder.
 REWIND_S = 30
 IDLE_S = 30.0
+# A host that is further behind than this must replay at least so many times as fast as real time.
+BEHIND_S = 900
+CATCH_UP_SPEED = 2
 CONNECT_S = 10.0
 SLICE_S = 0.05
 SLICE_FRAMES = 2000
 WINDOW_S = 1.0
 MAX_EVENT_BYTES = 1_000_000
 POSTS = "app.bsky.feed.post"
+
+
+class _BehindError(BadAnswerError):
+    def __init__(self, behind_s: float) -> None:
+        super().__init__(f"its events are {duration(int(behind_s))} behind")
 
 
 class Jetstream:
@@ -49,35 +63,45 @@ class Jetstream:
         self._firehose = Firehose(self.name, keywords)
         self._clock = clock
         self._idle_s = idle_s
+        # Set from when a host is found to be behind until one catches up.
+        self._behind: Heartbeat | None = None
 
     async def pages(self, cursor: bytes | None) -> AsyncGenerator[Page, None]:
         place = read_cursor(cursor, Cursor)
         yield place.page(self.name, "starting")
-        failures = 0
+        failures, self._behind = 0, None
         for url in itertools.cycle(self._urls):
             reached = place.complete_to
             try:
                 async with aclosing(self._follow(url, place)) as pages:
                     async for page in pages:
                         yield page
+            except _BehindError as error:
+                failures = 0
+                yield self._left_behind(place, f"{host_of(url)}: {error}")
+                await self._clock.sleep(0.25)
+                continue
             except FAILURES as error:
-                cause = cause_of(error)
+                cause, hint = cause_of(error), still_trying(unreachable=is_unreachable(error))
             # A host that only repeats itself and hangs up has not worked.
             failures = 0 if place.complete_to != reached else failures + 1
             rounds, tried = divmod(failures, len(self._urls))
             if not failures:
-                yield place.page(self.name, "waiting", f"{host_of(url)}: {cause}. Reconnecting.")
+                yield self._page(place, "waiting", f"{host_of(url)}: {cause}. Reconnecting.")
             elif not tried:
-                detail = f"No Jetstream host is delivering ({cause}). {OFFLINE_HINT}"
-                yield place.page(self.name, "down", detail)
+                yield self._page(
+                    place, "down", f"No Jetstream host is delivering ({cause}). {hint}"
+                )
             await self._clock.sleep(doubling(1, 60, rounds) if rounds and not tried else 0.25)
 
     async def check(self) -> list[Check]:
         async def try_host(url: str) -> tuple[bool, str]:
+            times: list[float] = []
             try:
                 async with _connect(url, None) as socket, asyncio.timeout(CONNECT_S):
-                    while not await _read_slice(socket):
-                        pass
+                    while not times:
+                        _, times = self._firehose.sift(await _read_slice(socket), host_of(url))
+                await self._require_recent(url, max(times))
             except FAILURES as error:
                 return False, f"{host_of(url)}: {cause_of(error)}"
             return True, f"{host_of(url)} sends events"
@@ -90,15 +114,16 @@ class Jetstream:
         """Read one connection until it fails."""
         resume_at = None if place.complete_to is None else place.complete_to - REWIND_S
         window: list[float] = []
-        window_ends = idle_s = 0.0
-        joined = False
+        window_ends = idle_s = listened_s = 0.0
+        joined, detail, listened_from = False, "", place.complete_to
         async with _connect(url, resume_at) as socket:
             while idle_s < self._idle_s:
                 started = monotonic()
                 frames = await _read_slice(socket)
                 batch, times = self._firehose.sift(frames, host_of(url))
-                # Only time spent listening is silence; time spent held back by the queue is not.
-                idle_s = 0 if times else idle_s + monotonic() - started
+                # Only time spent listening is the host's; time held back by the queue is not.
+                spent_s = monotonic() - started
+                idle_s, listened_s = 0 if times else idle_s + spent_s, listened_s + spent_s
                 if times:
                     window_ends = window_ends if window else started + WINDOW_S
                     window.append(min(times))
@@ -106,10 +131,47 @@ class Jetstream:
                 moved = bool(window) and (monotonic() >= window_ends or socket.closed)
                 if moved:
                     self._move(place, min(window), joined)
+                    if self._clock.now() - min(window) < BEHIND_S:
+                        self._behind, detail = None, ""
                     window, joined = [], True
+                    listened_from = listened_from or place.complete_to
                 if moved or batch.posts or batch.rejects or batch.deletions:
-                    yield place.page(self.name, "live", batch=batch)
+                    yield self._page(place, "live", detail, batch)
+                if times and listened_from and listened_s >= self._idle_s:
+                    if (place.complete_to or 0) - listened_from < CATCH_UP_SPEED * listened_s:
+                        detail = about_lead(await self._require_recent(url, max(times)))
+                    self._behind, listened_from, listened_s = None, place.complete_to, 0
         raise BadAnswerError(f"connected, but no event for {self._idle_s:g} s")
+
+    async def _require_recent(self, url: str, event_time: float) -> int:
+        """Returns our clock's lead on the host's, if only that makes the event look old."""
+        now, lead_s = self._clock.now(), 0
+        if now - event_time >= BEHIND_S:
+            # A WebSocket's handshake need not carry a date.
+            with suppress(*FAILURES):
+                async with open_session(CONNECT_S) as session, session.head(url) as response:
+                    lead_s = clock_lead(response.headers, now, int(event_time))
+        if now - lead_s - event_time >= BEHIND_S:
+            raise _BehindError(now - lead_s - event_time)
+        return lead_s
+
+    def _left_behind(self, place: Cursor, cause: str) -> Page:
+        others_untried = self._behind is None and len(self._urls) > 1
+        status: SourceStatus = "waiting" if others_untried else "down"
+        detail = f"{cause}. Its posts are counted late. Looking for a host that is up to date."
+        self._behind = self._behind or place.page(self.name, status, detail).heartbeat
+        return self._page(place, status, detail)
+
+    def _page(
+        self, place: Cursor, status: SourceStatus, detail: str, batch: Batch | None = None
+    ) -> Page:
+        """While behind, promise no new time, or every source's alerts would wait for this one."""
+        page = place.page(self.name, status, detail, batch)
+        if self._behind is None:
+            return page
+        if status == "down":
+            self._behind = replace(self._behind, status=status, detail=detail)
+        return replace(page, heartbeat=self._behind)
 
     def _move(self, place: Cursor, oldest: float, joined: bool) -> None:
         reached = min(oldest, self._clock.now())

@@ -147,5 +147,6 @@ async def _keep_reading(
 
 def _log_change(before: Heartbeat, after: Heartbeat) -> None:
     if (before.status, before.detail) != (after.status, after.detail):
-        write = log.warning if after.status in ("down", "waiting") else log.info
+        # A healthy source has no detail.
+        write = log.warning if after.detail else log.info
         write(f"{after.source} is {after.status}. {after.detail}".strip(), source=after.source)

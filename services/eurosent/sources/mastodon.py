@@ -18,12 +18,13 @@ from eurosent.runtime.outgoing import (
     cause_of,
     doubling,
     host_of,
+    is_unreachable,
     open_session,
     read_body,
 )
 from eurosent.settings import Settings
 from eurosent.sources.server_time import about_lead, clock_lead
-from eurosent.sources.source import OFFLINE_HINT, Check, Cursor, Page, read_cursor
+from eurosent.sources.source import Check, Cursor, Page, read_cursor, still_trying
 from eurosent_core.errors import InputError
 from eurosent_core.records import Batch
 
@@ -33,6 +34,8 @@ OVERLAP_S = 600
 TIMEOUT_S = 20.0
 PAGE_SIZE = 40
 RATE_WINDOW_S = 300
+# No token or a revoked one; one with the wrong scope; one that belongs to no user.
+_REFUSALS = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.UNPROCESSABLE_ENTITY)
 _NEEDS_TOKEN = (
     "{host} does not show its hashtag timelines to us. Set EUROSENT_MASTODON_TOKEN to a valid "
     "token with the scope read:statuses, or choose another server."
@@ -88,7 +91,8 @@ class Mastodon:
                     await self._clock.sleep(error.wait_s)
                 except FAILURES as error:
                     failures += 1
-                    detail = f"Cannot read {self._host} ({cause_of(error)}). {OFFLINE_HINT}"
+                    hint = still_trying(unreachable=is_unreachable(error))
+                    detail = f"Cannot read {self._host} ({cause_of(error)}). {hint}"
                     yield place.page(self.name, "down", detail)
                     await self._clock.sleep(doubling(5, RATE_WINDOW_S, failures))
                 else:
@@ -174,8 +178,8 @@ class Mastodon:
             match response.status:
                 case HTTPStatus.NOT_FOUND:
                     return None
-                case HTTPStatus.UNAUTHORIZED | HTTPStatus.UNPROCESSABLE_ENTITY:
-                    raise InputError(_NEEDS_TOKEN.format(host=self._host))
+                case status if status in _REFUSALS:
+                    raise InputError(_NEEDS_TOKEN.format(host=f"{self._host} (HTTP {status})"))
                 case HTTPStatus.TOO_MANY_REQUESTS:
                     raise _RateLimitError(self._until_reset(response))
             response.raise_for_status()

@@ -4,15 +4,15 @@ A closed bucket never opens again, so a source must not vouch for time that has 
 """
 
 from collections.abc import Mapping
-from email.utils import mktime_tz, parsedate_tz
 
+from eurosent.runtime.outgoing import header_time
 from eurosent_core.alerts.explain import duration
 
 # While coverage keeps up with the clock, no server is asked: a cache may repeat an old date.
 LEAP_S = 900
 TOLERANCE_S = 120
-# A server that names an earlier year has no clock at all.
-FIRST_YEAR = 2020
+# A server that names a time before 2020 has no clock at all.
+EARLIEST_DATE = 1_577_836_800
 
 
 def clock_lead(headers: Mapping[str, str], now: float, covered_to: int | None) -> int:
@@ -24,14 +24,11 @@ def clock_lead(headers: Mapping[str, str], now: float, covered_to: int | None) -
     >>> clock_lead(answer, t - 2600, t), clock_lead({}, t, 0)
     (-3000, 0)
     """
-    date = parsedate_tz(headers.get("Date", ""))
+    date, age = header_time(headers, "Date") or 0, headers.get("Age", "0")
     leap_s = now - (covered_to or 0)
-    if not date or date[0] < FIRST_YEAR or abs(leap_s) < LEAP_S:
+    if date < EARLIEST_DATE or abs(leap_s) < LEAP_S or not (age.isdecimal() and len(age) < 12):
         return 0
-    try:
-        lead_s = int(now) - mktime_tz(date) - int(headers.get("Age", 0))
-    except (ValueError, OverflowError):
-        return 0
+    lead_s = int(now) - date - int(age)
     return lead_s if abs(lead_s) > TOLERANCE_S and (lead_s > 0) == (leap_s > 0) else 0
 
 

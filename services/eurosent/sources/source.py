@@ -10,7 +10,6 @@ from eurosent_core.errors import InputError
 from eurosent_core.records import Batch, Heartbeat, SourceStatus
 
 CURSOR_VERSION = 1
-OFFLINE_HINT = "Still trying. If this machine has no network, `make demo` runs offline."
 
 
 class Page(Struct, frozen=True):
@@ -29,6 +28,12 @@ class Check(NamedTuple):
     name: str
     ok: bool
     sentence: str
+
+
+def still_trying(*, unreachable: bool) -> str:
+    """A server that has answered, even with an error, shows that the network is up."""
+    hint = " If this machine has no network, `make demo` runs offline." if unreachable else ""
+    return f"Still trying.{hint}"
 
 
 class Source(Protocol):

@@ -13,7 +13,7 @@ from eurosent.runtime.outgoing import doubling
 from eurosent.settings import Settings
 from eurosent.sources.lines import read_lines
 from eurosent.sources.server_time import about_lead
-from eurosent.sources.source import OFFLINE_HINT, Check, Cursor, Page, read_cursor
+from eurosent.sources.source import Check, Cursor, Page, read_cursor, still_trying
 from eurosent.sources.x_api import FAILURES, RULE_TAG, STALL_S, Stream, XApi, in_background
 from eurosent.sources.x_budget import Budget
 from eurosent.sources.x_gap import GapFill
@@ -188,7 +188,7 @@ def _after_failure(status: int | None, failures: int) -> tuple[SourceStatus, str
     if status in _REFUSALS:
         return "down", f"{_REFUSALS[status]} Then restart.", None
     if status is None:
-        return "down", f"Cannot reach X. {OFFLINE_HINT}", min(0.25 * failures, 16)
+        return "down", f"Cannot reach X. {still_trying(unreachable=True)}", min(0.25 * failures, 16)
     if status == HTTPStatus.TOO_MANY_REQUESTS:
         detail = (
             "X asks us to wait (HTTP 429): an earlier connection has not timed out yet, another "
