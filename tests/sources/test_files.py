@@ -153,3 +153,16 @@ def test_files_that_each_number_their_posts_from_one_lose_none_across_restarts(t
     write_day(tmp_path, "copy.csv", 1)
     assert restart() == (60, 125)
     assert restart() == (0, 125)
+
+
+def test_a_file_with_no_text_column_is_named_as_the_cause(tmp_path):
+    (tmp_path / "prices.csv").write_text("time,price\n2012-07-26T10:09:00Z,1.2\n")
+    with Collecting(Files([tmp_path], HastyClock())) as run:
+        detail = run.until_status("down").detail
+    assert "prices.csv" in detail
+    assert "text" in detail.removeprefix(str(tmp_path))
+
+    write(tmp_path / "a.jsonl", range(3), source="wire")
+    last = pages_of(tmp_path)[-1]
+    assert (last.heartbeat.status, last.heartbeat.detail) == ("done", f"Passed over {detail}")
+    assert [beat.detail for beat in last.named_sources] == [""]

@@ -32,6 +32,7 @@ from eurosent_core.records import Batch, Post, SourceStatus
 PAGE_POSTS = 2000
 HELD_BYTES = 128 * MIB
 _RECORD_BYTES = 400  # about what one takes besides its text
+_NO_FLAGS = " Only `replay` takes such flags: for this source, change the file."
 
 # How many of a file's posts were handed over, and a hash of their ids. The hash tells a file
 # that has grown from one that was replaced.
@@ -62,6 +63,7 @@ class Files:
                 raise InputError(f"{path}: no such file or folder. Check EUROSENT_FILES.")
         self._paths = paths
         self._clock = clock
+        self._passed_over: list[str] = []
 
     async def pages(self, cursor: bytes | None) -> AsyncGenerator[Page, None]:
         place = read_cursor(cursor, FilesCursor)
@@ -106,21 +108,27 @@ class Files:
         return [Check(self.name, True, "The files are there, and the first can be read.")]
 
     def _page(self, place: FilesCursor, status: SourceStatus, batch: Batch) -> Page:
-        page = place.page(self.name, status, batch=batch)
-        named = tuple(replace(page.heartbeat, source=name) for name in place.named_sources)
+        detail = f"Passed over {self._passed_over[0]}" if self._passed_over else ""
+        if len(self._passed_over) > 1:
+            detail += f" In all, {len(self._passed_over):,} files cannot be read."
+        page = place.page(self.name, status, detail, batch)
+        named = tuple(replace(page.heartbeat, source=n, detail="") for n in place.named_sources)
         return replace(page, named_sources=named, pulse_now=True)
 
     def _pieces(self, before: FilesCursor) -> Iterator[_Piece]:
         """What has not been handed over. Only a folder's unreadable files are passed over."""
+        passed_over = []
         for path in self._paths:
             files, refusals = files_under(path), []
             for file in files:
                 try:
                     yield from _unread(file, before)
                 except UnreadableError as refusal:
-                    refusals.append(refusal)
+                    refusals.append(str(refusal) + _NO_FLAGS * (" --" in str(refusal)))
             if len(refusals) == len(files):
-                raise refusals[0] if refusals else InputError(f"{path}: is an empty folder.")
+                raise InputError(refusals[0] if refusals else f"{path}: is an empty folder.")
+            passed_over += refusals
+        self._passed_over = passed_over
 
 
 def _bucket_of(time: datetime) -> int:
