@@ -1,6 +1,9 @@
+import uuid
+
 import pytest
 
 from eurosent.store import Store, StoreError
+from eurosent.store.redis import RedisBackend
 from eurosent.store.sqlite import SqliteBackend
 from tests.web.harness import add_shift
 
@@ -8,6 +11,12 @@ from tests.web.harness import add_shift
 @pytest.fixture
 def store(tmp_path):
     with Store(SqliteBackend(tmp_path / "eurosent.sqlite")) as store:
+        yield store
+
+
+@pytest.fixture
+def redis_store(redis_port):
+    with Store(RedisBackend(f"redis://127.0.0.1:{redis_port}", uuid.uuid4().hex)) as store:
         yield store
 
 

@@ -24,8 +24,9 @@ HOUR, DAY = 3600, 86_400
 NOW = 1_343_297_340  # 2012-07-26 10:09 UTC
 GOOD = "Spanish unemployment falls to a record low"
 BAD = "Greek economy shrinks as recession deepens"
+NEUTRAL = "ECB governing council meets on Thursday in Frankfurt"
 
-_ORDINARY = (GOOD, BAD, "ECB governing council meets on Thursday in Frankfurt")
+_ORDINARY = (GOOD, BAD, NEUTRAL)
 _LETTERS = "bcdfghjklm"
 
 

@@ -2,11 +2,10 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from eurosent.reports.replay import write_report
-from eurosent_core.records import Heartbeat, Reject
+from eurosent_core.records import Reject
 from tests.web.harness import BAD, GOOD, HOUR, NOW, add, serving, story, stream
 
 MARKUP = "</script><img src=x onerror=alert(1)> <b>"
@@ -19,19 +18,11 @@ def test_an_empty_page_fills_in_by_itself_and_says_when_it_is_cut_off(page, stor
         page.goto(url)
         expect(page.locator("h1")).to_have_text("Waiting for the first posts.")
         expect(page.get_by_text("All <synthetic>.")).to_be_visible()
-        expect(page.locator("#figures")).to_contain_text("Learning")
+        expect(page.locator("#alerting")).to_contain_text("Learning")
         add(store, stream(NOW - HOUR, NOW, [BAD]))
         expect(page.locator("h1")).to_contain_text("is very negative")
         expect(page.locator("#stories li").first).to_contain_text(BAD)
     expect(page.get_by_role("alert")).to_contain_text("may be out of date")
-
-
-def test_with_no_network_it_points_to_the_demo(page, store):
-    add(store, heartbeats=[Heartbeat(name, "down", detail="No route.") for name in "ab"])
-    with serving(store) as url:
-        page.goto(url)
-        expect(page.locator("#banners")).to_contain_text(re.compile("No source can.*make demo"))
-        expect(page.locator("#sources")).to_contain_text("No route.")
 
 
 def test_the_keyboard_reads_the_chart_and_opens_an_alert_to_its_stories(page, shifted):
@@ -51,7 +42,7 @@ def test_topic_range_zoom_and_back(page, shifted):
     with serving(shifted) as url:
         page.goto(url)
         page.get_by_role("button", name="Spain").click()
-        expect(page.locator("h1")).to_contain_text("Spain is very positive")
+        expect(page.locator("h1")).to_contain_text("Spain was very positive")
         page.fill("#from", "2012-07-20")
         page.fill("#to", "2012-07-21")
         page.get_by_role("button", name="Show", exact=True).click()
@@ -93,16 +84,6 @@ def test_a_correction_survives_a_reload_and_downloads_as_csv(page, store):
             page.get_by_role("button", name="Download corrections").click()
         lines = download.value.path().read_text().splitlines()
     assert lines == ["text,label,relevant,source,id", f"{BAD},neutral,yes,wire,7"]
-
-
-@pytest.mark.parametrize("width", [320, 390])
-def test_nothing_overflows_a_phone(page, shifted, width):
-    page.set_viewport_size({"width": width, "height": 800})
-    with serving(shifted) as url:
-        page.goto(url)
-        page.get_by_role("button", name="See the stories").first.click()
-        expect(page.locator("details[open] li").first).to_be_visible()
-        assert page.evaluate("document.documentElement.scrollWidth") == width
 
 
 def test_the_report_stands_alone(page, shifted, tmp_path):

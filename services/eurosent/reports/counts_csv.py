@@ -13,14 +13,14 @@ from eurosent.store import Store
 from eurosent.store.tables import LAST_KEY
 from eurosent_core.counting.counts import BUCKET_S, COLUMNS, DAY_S, HOUR_S, Counts, run_starts
 from eurosent_core.errors import InputError
-from eurosent_core.records import ALL_TOPICS, Alert
+from eurosent_core.records import Alert
 
 PERIODS = {"5m": BUCKET_S, "hour": HOUR_S, "day": DAY_S}
 ALERT_COLUMNS = (
     *("id", "time", "start", "end", "kind", "topic", "direction", "source"),
     *("summary", "terms", "stories"),
 )
-_PERIODS_A_READ = 100 * DAY_S
+_READ_SPAN_S = 100 * DAY_S
 
 
 def write_counts(
@@ -37,19 +37,17 @@ def write_counts(
 
     Open a file for it with `newline=""`. No `topics` means all of them.
     """
-    parts = _parts(store, start, end, width_s, zone)
+    parts = _counts_by_period(store, start, end, width_s, zone)
     CsvWriter(file, ("time", "topic", *COLUMNS))
     rows = 0
     for part in parts:
         if len(part := part.where(lambda name: not topics or name.topic in topics)):
-            file.write(_lines(part, zone))
+            file.write(_csv_lines(part, zone))
             rows += len(part)
     return rows
 
 
-def write_alerts(
-    file: TextIO, alerts: Iterable[Alert], zone: tzinfo = UTC, topics: Collection[str] = ()
-) -> int:
+def write_alerts(file: TextIO, alerts: Iterable[Alert], zone: tzinfo = UTC) -> int:
     rows = [
         (
             alert.id,
@@ -59,23 +57,20 @@ def write_alerts(
             "\n".join(" ".join(example.text.split()) for example in alert.examples),
         )
         for alert in alerts
-        if not topics or any(concerns(alert, topic) for topic in topics)
     ]
     CsvWriter(file, ALERT_COLUMNS).write_rows(rows)
     return len(rows)
 
 
-def concerns(alert: Alert, topic: str) -> bool:
-    return topic in (ALL_TOPICS, alert.topic, *alert.topics)
-
-
 def has_buckets(store: Store, start: int, end: int) -> bool:
-    """Five-minute counts expire long before hourly ones: are the span's first still there?"""
+    """Whether the span's first hour with posts still has five-minute counts, which expire first."""
     hours = next(store.counts_in_parts(start, end, HOUR_S), None)
     return hours is None or bool(len(store.counts(first := int(hours.times[0]), first + HOUR_S)))
 
 
-def _parts(store: Store, start: int, end: int, width_s: int, zone: tzinfo) -> Iterator[Counts]:
+def _counts_by_period(
+    store: Store, start: int, end: int, width_s: int, zone: tzinfo
+) -> Iterator[Counts]:
     """Not a generator, so that a refusal comes before the header is written."""
     span = store.span()
     if span is None or max(start, span[0]) >= min(end, span[1]):
@@ -85,7 +80,7 @@ def _parts(store: Store, start: int, end: int, width_s: int, zone: tzinfo) -> It
     if width_s == BUCKET_S:
         return (part.by_topic() for part in store.counts_in_parts(start, end))
 
-    edges = [_period(time, width_s, zone) for time in range(start, end, _PERIODS_A_READ)] + [end]
+    edges = [_period(time, width_s, zone) for time in range(start, end, _READ_SPAN_S)] + [end]
     stored_s = width_s if zone is UTC else BUCKET_S if any(e % HOUR_S for e in edges) else HOUR_S
     if stored_s == BUCKET_S and not has_buckets(store, start, end):
         raise InputError(
@@ -118,8 +113,12 @@ def _spelled(time: int, zone: tzinfo) -> str:
     return datetime.fromtimestamp(time, zone).isoformat().replace("+00:00", "Z")
 
 
-def _lines(counts: Counts, zone: tzinfo) -> str:
-    """Each distinct cell is spelled once; rows are gathered as padded bytes, then squeezed."""
+def _csv_lines(counts: Counts, zone: tzinfo) -> str:
+    """The rows as CSV, built a column at a time because years of counts have millions.
+
+    Each distinct value is formatted once and padded with zero bytes to its column's width.
+    The columns are then joined as one array of bytes, and the padding is removed.
+    """
     firsts = run_starts(counts.times)
     times = counts.times[firsts]
     stamps = (

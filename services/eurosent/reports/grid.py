@@ -3,25 +3,25 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eurosent.reports.counts_csv import has_buckets
+from eurosent.reports.tones import Floats
 from eurosent.store import Store
 from eurosent_core.alerts import band
 from eurosent_core.counting.counts import BUCKET_S, COLUMNS, DAY_S, HOUR_S, STORIES, Ints
 from eurosent_core.records import ALL_TOPICS
 
-Floats = NDArray[np.float64]
-
 MOST_POINTS = 200
-FEWEST_POINTS = 48
-STORIES_A_POINT = 60
+USUAL_POINTS = 48
+FEWEST_POINTS = 12
+AMPLE_STORIES_A_POINT = 60
 
 _WIDTHS = (
     *(BUCKET_S * n for n in (1, 3, 6)),
     *(HOUR_S * n for n in (1, 3, 6, 12)),
     *(DAY_S * n for n in (1, 2, 7, 14, 28, 91, 364)),
 )
+# 5 January 1970. Points are counted from it, so that weeks begin on Mondays.
 _A_MONDAY = 4 * DAY_S
 
 
@@ -42,6 +42,9 @@ class Grid:
         if topic in self.layers:
             return self.layers[topic]
         return np.zeros_like(self.layers[ALL_TOPICS])
+
+    def of_topic(self, topic: str) -> "Grid":
+        return Grid(self.start, self.end, self.width_s, {topic: self.layer(topic)})
 
     def coarser(self, width_s: int) -> "Grid":
         """The first and last points may be partial: nothing outside the span is added."""
@@ -78,7 +81,9 @@ def chart_width(grid: Grid, topic: str) -> int:
     """Wide enough that a point's tone is more than noise, where the span allows it."""
     span_s = grid.end - grid.start
     stories = int(grid.layer(topic)[:, STORIES].sum())
-    points = min(max(stories / STORIES_A_POINT, FEWEST_POINTS), MOST_POINTS)
+    points = min(max(stories / AMPLE_STORIES_A_POINT, USUAL_POINTS), MOST_POINTS)
+    # A thin topic gets fewer points, as one or two stories a point would swing from −1 to +1.
+    points = min(points, max(2 * stories / band.FEWEST_STORIES, FEWEST_POINTS))
     fitting = (w for w in _WIDTHS if w >= grid.width_s and span_s / w <= points + 1)
     return next(fitting, _WIDTHS[-1])
 
@@ -91,12 +96,15 @@ def past_grid(store: Store, grid: Grid, width_s: int) -> Grid:
     return read_grid(store, end - reach_s, end, stored_s)
 
 
-def only(grid: Grid, topic: str) -> Grid:
-    return Grid(grid.start, grid.end, grid.width_s, {topic: grid.layer(topic)})
+def days_before(past: Grid, topic: str) -> Ints:
+    """The stories of each class in each of the last 28 days of a `past_grid`."""
+    stories = past.layer(topic)[-band.MEMORY_S // past.width_s :, STORIES]
+    return np.asarray(stories.reshape(band.MEMORY_S // DAY_S, -1, stories.shape[1]).sum(axis=1))
 
 
 def band_after(past: Grid, points: Grid, topic: str) -> tuple[Floats, Floats]:
-    past = only(past, topic).coarser(max(points.width_s, past.width_s))
+    """The low and high edge of the normal band at each of the points."""
+    past = past.of_topic(topic).coarser(max(points.width_s, past.width_s))
     times = np.concatenate([past.times, points.times])
     stories = np.concatenate([past.layers[topic], points.layers[topic]])[:, STORIES]
     low, high = band.normal_band(times, stories, points.width_s)

@@ -1,19 +1,32 @@
-"""The plain sentences that a page leads with."""
+"""The plain sentences that a page leads with.
 
+They read nothing from the store. They put into words the row and the chart that the page
+shows below them, so they cannot disagree with either.
+"""
+
+import math
 from collections.abc import Sequence
 
-import numpy as np
 from msgspec import Struct
 
-from eurosent.reports.grid import Grid, read_grid
-from eurosent.reports.names import day_name, minute_name, signed
-from eurosent.store import Store
-from eurosent_core.alerts.band import FEWEST_STORIES, MEMORY_S, normal_band
+from eurosent.reports.grid import Grid, days_before
+from eurosent.reports.names import day_name, minute_name, period_name, signed
+from eurosent.reports.tones import tone_interval
+from eurosent.reports.topic_rows import TopicRow
+from eurosent_core.alerts.band import EDGE, FEWEST_STORIES, PRIOR_STRAY
 from eurosent_core.alerts.names import topic_name
-from eurosent_core.counting.counts import DAY_S, HOUR_S, STORIES, Ints, bucket_start, tone
-from eurosent_core.records import Alert
+from eurosent_core.counting.counts import DAY_S, HOUR_S, STORIES, Ints, tone
+from eurosent_core.records import CLASSES, Alert
 
 FEWEST_USUAL_DAYS = 3
+# The mean of a longer span says little about the present, even if the span ends now.
+LONGEST_PRESENT_S = 2 * DAY_S
+# A longer span is not fairly compared with the four weeks before it.
+LONGEST_COMPARED_S = 32 * DAY_S
+# A narrower interval would only repeat the tone.
+NARROWEST_INTERVAL_TOLD = 0.05
+# Where "balanced" ends, where "slightly" ends, and where "very" begins.
+SLIGHT, PLAIN, STRONG = 0.05, 0.15, 0.35
 
 
 class Mood(Struct, frozen=True):
@@ -21,72 +34,121 @@ class Mood(Struct, frozen=True):
     detail: str
 
 
-def latest_mood(store: Store, topic: str, end: int, alerts: Sequence[Alert], now: int) -> Mood:
-    """The 24 hours up to `end`, against the four weeks before."""
-    is_live = end >= now
-    end = bucket_start(min(end - 1, now), HOUR_S) + HOUR_S
-    hours = read_grid(store, end - MEMORY_S - DAY_S, end, HOUR_S).layer(topic)[:, STORIES]
-    days = hours.reshape(-1, 24, hours.shape[1]).sum(axis=1)
-    subject, stories = topic_name(topic), int(days[-1].sum())
-    when = "the last 24 hours" if is_live else f"the 24 hours to {minute_name(end)}"
-    if stories < FEWEST_STORIES:
-        return _too_few(subject, stories, when)
+def describe_mood(
+    row: TopicRow, grid: Grid, past: Grid, width_s: int, alerts: Sequence[Alert], now: int | None
+) -> Mood:
+    """`width_s` is that of the chart's points. `now` is None for a replay."""
+    subject = topic_name(row.topic)
+    reaches_now = now is not None and grid.start <= now <= grid.end
+    when = period_name(grid.start, None if reaches_now else grid.end)
+    if not row.stories:
+        return Mood(f"No stories on {subject}.", f"None was counted {when}.")
+    if row.stories < FEWEST_STORIES:
+        by_class = zip(grid.layer(row.topic)[:, STORIES].sum(axis=0), CLASSES, strict=True)
+        split = ", ".join(f"{count} {label}" for count, label in by_class if count)
+        return Mood(
+            f"Too few stories on {subject} to tell the mood.",
+            f"Only {row.stories} {when}: {split}. A tone takes {FEWEST_STORIES}.",
+        )
 
-    current = float(tone(days[-1]))
-    low, high = (edge[-1] for edge in normal_band(np.arange(len(days)) * DAY_S, days, DAY_S))
-    detail = f"Tone is {signed(current)} over {when}, from {stories:,} stories"
-    change = ""
-    if not np.isnan(low) and days[:-1].any(axis=1).sum() >= FEWEST_USUAL_DAYS:
-        side = "worse than" if current < low else "better than" if current > high else "much as"
-        change = f", {side} usual"
-        detail += f"; the usual range is {signed(low)} to {signed(high)}"
-    headline = f"The mood on {subject} {'is' if is_live else 'was'} {_word(current)}{change}."
-    for alert in alerts:
-        if is_live and alert.kind == "tone" and alert.end is None and alert.topic == topic:
-            turn = "better" if alert.direction == "positive" else "worse"
-            headline = f"The mood on {subject} has turned {turn}."
-    return Mood(headline, detail + ".")
+    span_s = grid.end - grid.start
+    turn = _open_turn(row.topic, alerts) if reaches_now else None
+    is_present = reaches_now and span_s <= LONGEST_PRESENT_S and not turn
+    headline = f"The mood on {subject} {_verdict(row, is_present)}"
+    detail = f"Tone {'is' if is_present else 'was'} {signed(row.tone)}"
+    if interval := _interval(row.tone_low, row.tone_high):
+        detail += f" ({interval})"
+    detail += f" in {row.stories:,} stories {when}"
+
+    days_known = days_before(past, row.topic).any(axis=1).sum()
+    has_usual = days_known >= FEWEST_USUAL_DAYS and row.stories_before >= FEWEST_STORIES
+    comparison = None
+    if has_usual and span_s <= LONGEST_COMPARED_S:
+        detail += f", against {signed(row.before)} in the four weeks before"
+        comparison = _against_usual(row, span_s / DAY_S)
+    if turn:
+        headline += f" over this period, {turn}"
+    elif comparison:
+        headline += f", {comparison} usual"
+    elif not is_present:
+        headline += " over this period"
+    return Mood(f"{headline}.", f"{detail}.{_extremes(row.topic, grid, width_s)}")
 
 
-def overall_mood(points: Grid, topic: str) -> Mood:
-    """A whole span, with its worst and best point."""
-    by_class, subject = points.layers[topic][:, STORIES], topic_name(topic)
-    stories = int(by_class.sum())
-    if stories < FEWEST_STORIES:
-        return _too_few(subject, stories, "this period")
-    overall = float(tone(by_class.sum(axis=0)))
-    headline = f"The mood on {subject} was {_word(overall)} over this period."
-    detail = f"Tone was {signed(overall)}, from {stories:,} stories."
-    return Mood(headline, detail + _extremes(points, by_class))
+def _verdict(row: TopicRow, is_present: bool) -> str:
+    """The words claim no more than the tone's interval bears out."""
+    verb, size = "is" if is_present else "was", abs(row.tone)
+    side = "positive" if row.tone > 0 else "negative"
+    least_size = row.tone_low if row.tone > 0 else -row.tone_high
+    if size < SLIGHT:
+        is_sure = row.tone_low > -PLAIN and row.tone_high < PLAIN
+        return f"{verb} {'' if is_sure else 'roughly '}balanced"
+    if least_size <= 0:
+        return f"{'leans' if is_present else 'leaned'} {side}"
+    return (
+        f"{verb} {'slightly ' if size < PLAIN else 'very ' if least_size >= STRONG else ''}{side}"
+    )
 
 
-def _extremes(points: Grid, by_class: Ints) -> str:
-    # A thin point reaches an extreme by chance alone.
+def _interval(low: float, high: float) -> str:
+    is_told = high - low >= NARROWEST_INTERVAL_TOLD
+    return f"95% interval {signed(low)} to {signed(high)}" if is_told else ""
+
+
+def _open_turn(topic: str, alerts: Sequence[Alert]) -> str | None:
+    """What an open tone alert adds: a span's mean can hide a turn in its last hours."""
+    shifts = [alert for alert in alerts if alert.kind == "tone" and alert.end is None]
+    if not shifts:
+        return None
+    alert = max(shifts, key=lambda alert: (alert.topic == topic, alert.time))
+    where = "" if alert.topic == topic else f"on {topic_name(alert.topic)} it "
+    return f"and {where}has now turned {'better' if alert.direction == 'positive' else 'worse'}"
+
+
+def _against_usual(row: TopicRow, days: float) -> str | None:
+    """Usual is the four weeks before. None if the change is large but could be chance."""
+    change = row.tone - row.before
+    margin = math.hypot(
+        (row.tone_high - row.tone_low) / 2,
+        (row.before_high - row.before_low) / 2,
+        # Tone also wanders from day to day, which evens out over a longer span.
+        EDGE * PRIOR_STRAY / math.sqrt(max(days, 1)),
+    )
+    if abs(change) > max(margin, SLIGHT):
+        return "better than" if change > 0 else "worse than"
+    return "much as" if abs(change) < 2 * SLIGHT else None
+
+
+def _extremes(topic: str, grid: Grid, width_s: int) -> str:
+    """The chart's lowest and highest point, of those with enough stories to have a tone."""
+    points = grid.of_topic(topic).coarser(width_s)
+    by_class = points.layers[topic][:, STORIES]
     volume = by_class.sum(axis=1)
-    solid = volume >= max(FEWEST_STORIES, np.median(volume[volume > 0]) / 2)
-    if solid.sum() < 2:
+    enough = volume >= FEWEST_STORIES
+    # If most stories lie in thinner points, the real extremes probably do too.
+    if 2 * volume[enough].sum() < volume.sum():
         return ""
-    tones, times = tone(by_class[solid]), points.times[solid]
-    name = minute_name if points.width_s < DAY_S else day_name
+    by_class, times = by_class[enough], points.times[enough].tolist()
+    tones = tone(by_class)
+    if tones.min() == tones.max():
+        return ""
     worst, best = (
-        f"{name(int(times[at]))} ({signed(tones[at])})" for at in (tones.argmin(), tones.argmax())
+        _point_name(max(times[at], grid.start), min(times[at] + width_s, grid.end), by_class[at])
+        for at in (tones.argmin(), tones.argmax())
     )
-    days = points.width_s // DAY_S
-    when = f"in the {days} days from" if days > 1 else "on" if days else "around"
-    return f" It was worst {when} {worst} and best {when} {best}."
+    return f" It was worst {worst} and best {best}."
 
 
-def _too_few(subject: str, stories: int, when: str) -> Mood:
-    if not stories:
-        return Mood(f"No stories on {subject}.", f"None was counted in {when}.")
-    return Mood(
-        f"Too few stories on {subject} to tell the mood.",
-        f"Only {stories} in {when}; it takes {FEWEST_STORIES}.",
-    )
-
-
-def _word(value: float) -> str:
-    if abs(value) < 0.05:
-        return "balanced"
-    strength = "slightly " if abs(value) < 0.15 else "" if abs(value) < 0.35 else "very "
-    return strength + ("positive" if value > 0 else "negative")
+def _point_name(start: int, end: int, by_class: Ints) -> str:
+    hours, first = round((end - start) / HOUR_S), minute_name(start)
+    if start % DAY_S or end % DAY_S:
+        when = f"in the {hours} hours from {first}" if hours > 1 else f"around {first}"
+    elif hours > 24:
+        when = f"in the {hours // 24} days from {day_name(start)}"
+    else:
+        when = f"on {day_name(start)}"
+    low, high = tone_interval(by_class)
+    # The count is warning enough: two more intervals would drown the sentence.
+    is_rough = high - low >= 2 * PLAIN
+    basis = f", from {by_class.sum()} stories" if is_rough else ""
+    return f"{when} ({signed(float(tone(by_class)))}{basis})"

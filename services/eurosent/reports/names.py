@@ -1,8 +1,10 @@
 """What topics and times are called on a page. Pages show every time in UTC."""
 
 from datetime import UTC, datetime
+from decimal import ROUND_HALF_UP, Decimal
 
 from eurosent_core.alerts.names import COUNTRIES
+from eurosent_core.counting.counts import DAY_S
 from eurosent_core.records import ALL_TOPICS
 
 _TITLES = {**COUNTRIES, ALL_TOPICS: "All topics", "ecb": "ECB"}
@@ -21,5 +23,30 @@ def minute_name(time: int) -> str:
     return f"{day_name(time)}, {datetime.fromtimestamp(time, UTC):%H:%M} UTC"
 
 
+def period_name(start: int, end: int | None) -> str:
+    """With no `end`, the period runs up to now.
+
+    >>> period_name(0, DAY_S), period_name(0, 3 * DAY_S), period_name(0, None)
+    ('on 1 Jan 1970', 'from 1 Jan 1970 to 3 Jan 1970', 'since 1 Jan 1970')
+    >>> period_name(1800, 7200)
+    'on 1 Jan 1970, 00:30 to 02:00 UTC'
+    """
+    if end is None:
+        return f"since {minute_name(start) if start % DAY_S else day_name(start)}"
+    if start % DAY_S or end % DAY_S:
+        first, last = minute_name(start).removesuffix(" UTC"), minute_name(end)
+        if day_name(start) == day_name(end):
+            return f"on {first} to {last.partition(', ')[2]}"
+        return f"from {first} to {last}"
+    first, last = day_name(start), day_name(end - 1)
+    return f"on {first}" if first == last else f"from {first} to {last}"
+
+
 def signed(value: float) -> str:
-    return f"{round(value, 2) + 0:+.2f}".replace("-", "−").replace("+0.00", "0.00")
+    """Halves round away from zero, as in dom.js, so that a tone reads the same all over a page.
+
+    >>> signed(0.125), signed(-0.125), signed(-0.004)
+    ('+0.13', '−0.13', '0.00')
+    """
+    size = Decimal(abs(value)).quantize(Decimal("0.01"), ROUND_HALF_UP)
+    return f"{'' if not size else '+' if value > 0 else '−'}{size}"

@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from eurosent.reports.dropped import Row
 from eurosent.reports.names import day_name
 from eurosent.reports.page import write_page
 from eurosent.reports.view import build_view
@@ -27,7 +28,13 @@ class Reason(NamedTuple):
 
 
 def write_report(
-    path: Path, store: Store, *, title: str, notes: Sequence[str], model_id: str
+    path: Path,
+    store: Store,
+    *,
+    title: str,
+    notes: Sequence[str],
+    model_id: str,
+    dropped: Sequence[Row] = (),
 ) -> None:
     # A post dated in the future would squeeze the real ones into a corner of the chart.
     span = store.span(store.progress().closed_to or LAST_KEY)
@@ -36,6 +43,7 @@ def write_report(
         "replay.html",
         title=title,
         notes=notes,
+        dropped=dropped,
         model_id=model_id,
         period=span and " to ".join(dict.fromkeys([day_name(span[0]), day_name(span[1] - 1)])),
         totals=store.totals(),

@@ -1,5 +1,6 @@
 """What a page shows of a span of time. The dashboard serves it and the report embeds it.
 
+The span's counts are read once, and every figure on the page is made from them.
 Times are Unix seconds. NaN becomes null in JSON, and means that nothing is known there.
 """
 
@@ -12,29 +13,31 @@ from msgspec.structs import asdict
 from numpy.typing import NDArray
 
 from eurosent.reports import grid as grids
-from eurosent.reports.counts_csv import concerns
-from eurosent.reports.mood import Mood, latest_mood, overall_mood
+from eurosent.reports.alert_list import list_alerts
+from eurosent.reports.mood import Mood, describe_mood
 from eurosent.reports.names import topic_title
+from eurosent.reports.tones import tone_interval
+from eurosent.reports.topic_rows import TopicRow, topic_row
 from eurosent.store import Store
 from eurosent.store.tables import LAST_KEY
-from eurosent_core.alerts.band import MEMORY_S
-from eurosent_core.alerts.names import COUNTRIES
-from eurosent_core.counting.counts import DAY_S, POSTS, STORIES, tone
+from eurosent_core.counting.counts import POSTS, STORIES, tone
 from eurosent_core.records import ALL_TOPICS, Alert, Example, Gap
 
-# A longer span is summed up as a whole; a shorter one leads with its last day.
-LONGEST_RECENT_S = 32 * DAY_S
-
-Record = dict[str, Any]
+JsonObject = dict[str, Any]
 
 
 class Chart(Struct, frozen=True):
-    """Point i starts at `start + i * width_s`. The three classes count stories."""
+    """Point i starts at `start + i * width_s`. The three classes count stories.
+
+    `tone_low` to `tone_high` is a tone's 95% interval, and `low` to `high` the normal band.
+    """
 
     mood: Mood
     start: int
     width_s: int
     tone: list[float]
+    tone_low: list[float]
+    tone_high: list[float]
     low: list[float]
     high: list[float]
     positive: list[int]
@@ -44,24 +47,12 @@ class Chart(Struct, frozen=True):
     unwatched: list[int]
 
 
-class TopicRow(Struct, frozen=True):
-    """`before` is the tone of the four weeks before the span."""
-
-    topic: str
-    title: str
-    is_country: bool
-    stories: int
-    posts: int
-    tone: float
-    before: float
-
-
 class View(Struct, frozen=True):
     start: int
     end: int
     charts: dict[str, Chart]
     topics: list[TopicRow]
-    alerts: list[Record]
+    alerts: list[JsonObject]
     outages: list[Gap]
 
 
@@ -72,11 +63,8 @@ def build_view(
     grid = grids.finest_grid(store, start, end)
     widths = {name: grids.chart_width(grid, name) for name in ([topic] if topic else grid.layers)}
     past = grids.past_grid(store, grid, max(widths.values()))
-    alerts = [
-        alert
-        for alert in store.alerts(grid.start, grid.end)
-        if alert.kind == "silence" or concerns(alert, topic or ALL_TOPICS)
-    ]
+    rows = {name: topic_row(name, grid, past) for name in {**grid.layers, **widths}}
+    alerts = list_alerts(store, grid.start, grid.end, [topic or ALL_TOPICS])
     progress = store.progress()
     gaps = [
         gap
@@ -87,33 +75,41 @@ def build_view(
     sources |= {name for name, source in progress.sources.items() if source.covered_to}
 
     def chart(name: str, width_s: int) -> Chart:
-        points = grids.only(grid, name).coarser(width_s)
+        points = grid.of_topic(name).coarser(width_s)
         values = points.layers[name]
-        mood = (
-            latest_mood(store, name, end, alerts, now)
-            if now is not None and end - start <= LONGEST_RECENT_S
-            else overall_mood(points, name)
-        )
         unwatched = _unwatched(points, gaps, sources) & (values.sum(axis=1) == 0)
-        low, high = (np.where(unwatched, np.nan, e) for e in grids.band_after(past, points, name))
+        band = np.where(unwatched, np.nan, grids.band_after(past, points, name))
+        low, high = band.round(4).tolist()
+        tone_low, tone_high = np.round(tone_interval(values[:, STORIES]), 4).tolist()
         positive, negative, neutral = values[:, STORIES].T.tolist()
-        tones, low, high = np.round([tone(values[:, STORIES]), low, high], 3).tolist()
         return Chart(
-            mood, points.start, width_s, tones, low, high, positive, negative, neutral,
-            values[:, POSTS].sum(axis=1).tolist(), np.flatnonzero(unwatched).tolist(),
-        )  # fmt: skip
+            mood=describe_mood(rows[name], grid, past, width_s, alerts, now),
+            start=points.start,
+            width_s=width_s,
+            # Not rounded: the page rounds it, and rounding twice can change the last digit.
+            tone=tone(values[:, STORIES]).tolist(),
+            tone_low=tone_low,
+            tone_high=tone_high,
+            low=low,
+            high=high,
+            positive=positive,
+            negative=negative,
+            neutral=neutral,
+            posts=values[:, POSTS].sum(axis=1).tolist(),
+            unwatched=np.flatnonzero(unwatched).tolist(),
+        )
 
     return View(
         grid.start,
         grid.end,
         {name: chart(name, width_s) for name, width_s in widths.items()},
-        _topic_rows(grid, past),
+        sorted(rows.values(), key=lambda row: (row.topic != ALL_TOPICS, -row.stories)),
         [shown_alert(alert) for alert in reversed(alerts)],
         [gap for gap in gaps if gap.outage],
     )
 
 
-def shown_story(example: Example) -> Record:
+def shown_story(example: Example) -> JsonObject:
     """A link is passed on only if it leads to a web page."""
     record = asdict(example)
     del record["key"], record["story"]
@@ -122,21 +118,11 @@ def shown_story(example: Example) -> Record:
     return record
 
 
-def shown_alert(alert: Alert) -> Record:
+def shown_alert(alert: Alert) -> JsonObject:
     return asdict(alert) | {
         "title": alert.source if alert.kind == "silence" else topic_title(alert.topic),
         "examples": [shown_story(example) for example in alert.examples],
     }
-
-
-def _topic_rows(grid: grids.Grid, past: grids.Grid) -> list[TopicRow]:
-    rows, recent = [], slice(-MEMORY_S // past.width_s, None)
-    for topic, layer in grid.layers.items():
-        sums, earlier = layer.sum(axis=0), past.layer(topic)[recent].sum(axis=0)
-        tones = np.round(tone(np.array([sums[STORIES], earlier[STORIES]])), 3).tolist()
-        volumes = int(sums[STORIES].sum()), int(sums[POSTS].sum())
-        rows.append(TopicRow(topic, topic_title(topic), topic in COUNTRIES, *volumes, *tones))
-    return sorted(rows, key=lambda row: (row.topic != ALL_TOPICS, -row.stories))
 
 
 def _unwatched(points: grids.Grid, gaps: Sequence[Gap], sources: set[str]) -> NDArray[np.bool_]:

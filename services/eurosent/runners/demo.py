@@ -45,7 +45,7 @@ class DemoSource:
                 posts.append(self.post(time, shock=time >= self._shock_at))
                 time += self._random.expovariate(_posts_a_second(time))
             place.advance(until)
-            yield place.page(self.name, "live", "Invented posts.", Batch(posts))
+            yield place.page(self.name, "live", batch=Batch(posts))
             if self._clock.now() - until < LIVE_STEP_S:
                 await self._clock.sleep(LIVE_STEP_S)
 

@@ -13,10 +13,13 @@ import msgspec
 from eurosent.files.options import ReadOptions
 from eurosent.files.writing import write_csv
 from eurosent.health.sources import source_health
+from eurosent.reports.alert_list import list_alerts
 from eurosent.reports.counts_csv import PERIODS, write_alerts, write_counts
-from eurosent.reports.view import Record, View, build_view, shown_alert, shown_story
+from eurosent.reports.names import topic_title
+from eurosent.reports.view import JsonObject, View, build_view, shown_alert, shown_story
 from eurosent.runtime.clock import Clock
 from eurosent.store import Store
+from eurosent.store.tables import LAST_KEY
 from eurosent.web.query import Selection, selection
 from eurosent.web.stories import most_uncertain, search
 from eurosent_core import Classifier
@@ -30,7 +33,7 @@ Query = Mapping[str, str]
 MOST_STORIES = 500
 
 
-class Question(msgspec.Struct):
+class ExplainRequest(msgspec.Struct):
     text: Annotated[str, msgspec.Meta(max_length=MAX_TEXT_BYTES)]
 
 
@@ -48,13 +51,14 @@ class Api:
     clock: Clock
     classifier: Classifier
 
-    def status(self, _: Query) -> Record:
+    def status(self, _: Query) -> JsonObject:
         store, now = self.store, int(self.clock.now())
         progress = store.progress()
-        still_open = [alert for alert in store.alerts(now) if alert.end is None]
+        still_open = [alert for alert in list_alerts(store, now, LAST_KEY) if alert.end is None]
         return {
             "now": now,
             "model": self.classifier.model_id,
+            "topic_titles": {name: topic_title(name) for name in self.classifier.topic_names},
             "totals": store.totals(),
             "sources": source_health(progress, now),
             "closed_to": progress.closed_to,
@@ -66,18 +70,18 @@ class Api:
     def view(self, query: Query) -> View:
         return build_view(self.store, *self._selection(query), now=int(self.clock.now()))
 
-    def stories(self, query: Query) -> Record:
+    def stories(self, query: Query) -> JsonObject:
         if (label := query.get("label", "")) not in ("", *CLASSES):
             raise InputError(f"label must be one of {', '.join(CLASSES)}.")
         found = search(self.store, self._selection(query), query.get("q", ""), label, _limit(query))
         return {"stories": list(map(shown_story, found.stories)), "more_before": found.more_before}
 
-    def uncertain(self, query: Query) -> Record:
+    def uncertain(self, query: Query) -> JsonObject:
         found = most_uncertain(self.store, self._selection(query), self.classifier, _limit(query))
         return {"stories": list(map(shown_story, found))}
 
     def explain(self, body: bytes) -> object:
-        return self.classifier.explain(msgspec.json.decode(body, type=Question).text)
+        return self.classifier.explain(msgspec.json.decode(body, type=ExplainRequest).text)
 
     def corrections_csv(self, body: bytes) -> str:
         rows = [
@@ -101,7 +105,7 @@ class Api:
     def alerts_csv(self, query: Query, file: TextIO) -> None:
         start, end, topic = self._selection(query)
         zone = ReadOptions(time_zone=query.get("time_zone")).zone
-        write_alerts(file, self.store.alerts(start, end), zone, [topic])
+        write_alerts(file, list_alerts(self.store, start, end, [topic]), zone)
 
     def _selection(self, query: Query) -> Selection:
         return selection(self.store, query, int(self.clock.now()))

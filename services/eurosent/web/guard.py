@@ -43,7 +43,7 @@ def guard(settings: WebSettings) -> Middleware:
             raise web.HTTPForbidden(
                 text="This host name is not allowed. Add it to EUROSENT_ALLOWED_HOSTS."
             )
-        request[AUTHORISED] = not token or hmac.compare_digest(_offered(request), token)
+        request[AUTHORISED] = not token or hmac.compare_digest(_offered_token(request), token)
         if not request[AUTHORISED] and request.path != "/healthz":
             raise web.HTTPUnauthorized(
                 text="Give the token as the password, with any user name, or as a bearer token.",
@@ -61,7 +61,7 @@ async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
     response.headers.update(_HEADERS)
 
 
-def _offered(request: web.Request) -> bytes:
+def _offered_token(request: web.Request) -> bytes:
     scheme, _, value = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() == "basic":
         with suppress(ValueError):
@@ -76,7 +76,11 @@ def _is_loopback(host: str) -> bool:
 
 
 def _cannot_be_rebound(host: str, allowed: set[str]) -> bool:
-    """A stranger's page can point its own domain at us, but not an address or a bare name."""
+    """Whether a request for this host name is safe from DNS rebinding.
+
+    Another site can make its own domain resolve to this machine, and then read the answers as
+    its own. It cannot do that with an IP address, a name with no dot, or a name the user owns.
+    """
     name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0].lower()
     with suppress(ValueError):
         return bool(ipaddress.ip_address(name))

@@ -26,7 +26,10 @@ from eurosent_core.errors import InputError
 
 LARGEST_BODY = 16 * 2**20
 
-_SCRIPTS = ("dom.js", "chart.js", "view.js", "status.js", "stories.js", "dashboard.js")
+_SCRIPTS = (
+    *("dom.js", "chart.js", "view.js", "tiles.js", "status.js"),
+    *("api.js", "corrections.js", "stories.js", "dashboard.js"),
+)
 
 
 @asynccontextmanager
@@ -64,21 +67,23 @@ async def serve(
         text = await asyncio.to_thread(api.corrections_csv, await request.read())
         return web.Response(text=text, content_type="text/csv")
 
-    app = web.Application(middlewares=[guard(settings), _refusals], client_max_size=LARGEST_BODY)
+    app = web.Application(
+        middlewares=[guard(settings), _errors_as_json], client_max_size=LARGEST_BODY
+    )
     app.on_response_prepare.append(add_headers)
     app.add_routes(
         [
-            web.get("/", _fixed(render("dashboard.html", notice=notice), "text/html")),
-            web.get("/page.css", _fixed(asset("page.css"), "text/css")),
-            web.get("/page.js", _fixed(asset(*_SCRIPTS), "text/javascript")),
+            web.get("/", _static(render("dashboard.html", notice=notice), "text/html")),
+            web.get("/page.css", _static(asset("page.css"), "text/css")),
+            web.get("/page.js", _static(asset(*_SCRIPTS), "text/javascript")),
             web.get("/metrics", metrics),
             web.get("/healthz", health),
-            web.get("/api/status", _answer(api.status)),
-            web.get("/api/view", _answer(api.view)),
-            web.get("/api/stories", _answer(api.stories)),
-            web.get("/api/uncertain", _answer(api.uncertain)),
-            web.get("/api/counts.csv", _download(api.counts_csv, "counts.csv")),
-            web.get("/api/alerts.csv", _download(api.alerts_csv, "alerts.csv")),
+            web.get("/api/status", _json_handler(api.status)),
+            web.get("/api/view", _json_handler(api.view)),
+            web.get("/api/stories", _json_handler(api.stories)),
+            web.get("/api/uncertain", _json_handler(api.uncertain)),
+            web.get("/api/counts.csv", _csv_handler(api.counts_csv, "counts.csv")),
+            web.get("/api/alerts.csv", _csv_handler(api.alerts_csv, "alerts.csv")),
             web.post("/api/explain", explain),
             web.post("/api/corrections.csv", corrections),
         ]
@@ -88,7 +93,7 @@ async def serve(
 
 
 @web.middleware
-async def _refusals(request: web.Request, handler: Handler) -> web.StreamResponse:
+async def _errors_as_json(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
         return await handler(request)
     except StoreError as error:
@@ -102,21 +107,21 @@ def _json(value: object, status: int = 200) -> web.Response:
     return web.Response(body=body, status=status, content_type="application/json")
 
 
-def _fixed(text: str, content_type: str) -> Handler:
+def _static(text: str, content_type: str) -> Handler:
     async def handle(_: web.Request) -> web.Response:
         return web.Response(text=str(text), content_type=content_type)
 
     return handle
 
 
-def _answer(work: Callable[[Query], object]) -> Handler:
+def _json_handler(work: Callable[[Query], object]) -> Handler:
     async def handle(request: web.Request) -> web.Response:
         return _json(await asyncio.to_thread(work, request.query))
 
     return handle
 
 
-def _download(write: Callable[[Query, TextIO], None], name: str) -> Handler:
+def _csv_handler(write: Callable[[Query, TextIO], None], name: str) -> Handler:
     """Spooled to disk: years of counts need no memory, and a failure is not a cut-off file."""
 
     async def handle(request: web.Request) -> web.StreamResponse:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from eurosent.store import Store
 from eurosent.store.examples import in_time_order
 from eurosent.web.query import Selection
+from eurosent.web.search_terms import compile_search, matching
 from eurosent_core import Classifier
 from eurosent_core.counting.counts import BUCKET_S, DAY_S, HOUR_S, bucket_start
 from eurosent_core.records import Example
@@ -15,32 +16,32 @@ from eurosent_core.training.doubts import Doubts
 MOST_SEARCHED = 40_000
 MOST_JUDGED = 3000
 _NUMBER = re.compile(r"\d[\d.,]*")
-_A_READ = 2000
+_STORIES_A_READ = 2000
 _LONGEST_READ_S = 16 * DAY_S
 
 
-class Found(NamedTuple):
+class SearchResult(NamedTuple):
     """Asking again with `to` set to `more_before` goes on where this stopped."""
 
     stories: list[Example]
     more_before: int | None
 
 
-def search(store: Store, chosen: Selection, words: str, label: str, limit: int) -> Found:
-    """The stories that hold every word, in any letter case. Each is listed once."""
-    wanted = words.casefold().split()
+def search(store: Store, chosen: Selection, typed: str, label: str, limit: int) -> SearchResult:
+    """The stories that match what was typed (see `search_terms`). Each is listed once."""
+    patterns = compile_search(typed)
     found: dict[int, Example] = {}
     searched, latest_time = 0, chosen.end
-    for example in _newest_first(store, chosen):
-        # Stop only between two seconds, so that going on from there skips nothing.
-        if example.time < latest_time and (len(found) >= limit or searched >= MOST_SEARCHED):
-            return Found(list(found.values()), latest_time)
-        searched, latest_time = searched + 1, example.time
-        if label in ("", example.label) and example.is_on(chosen.topic):
-            text = example.text.casefold()
-            if all(map(text.__contains__, wanted)):
+    for examples in _newest_first(store, chosen):
+        matches = set(matching([example.text for example in examples], patterns))
+        for index, example in enumerate(examples):
+            # Stop only between two seconds, so that going on from there skips nothing.
+            if example.time < latest_time and (len(found) >= limit or searched >= MOST_SEARCHED):
+                return SearchResult(list(found.values()), latest_time)
+            searched, latest_time = searched + 1, example.time
+            if index in matches and label in ("", example.label) and example.is_on(chosen.topic):
                 found.setdefault(example.story, example)
-    return Found(list(found.values()), None)
+    return SearchResult(list(found.values()), None)
 
 
 def most_uncertain(
@@ -60,7 +61,8 @@ def most_uncertain(
     return [by_name[doubt.source, doubt.id] for doubt in doubts.most_uncertain()]
 
 
-def _newest_first(store: Store, chosen: Selection) -> Iterator[Example]:
+def _newest_first(store: Store, chosen: Selection) -> Iterator[list[Example]]:
+    """The span's stories, in steps that widen or narrow to hold about the same number each."""
     first, last = store.span() or (0, 0)
     start, end, step_s = max(chosen.start, first), min(chosen.end, last), HOUR_S
     # A busy bucket keeps only a few examples, which need not be its newest posts.
@@ -70,6 +72,6 @@ def _newest_first(store: Store, chosen: Selection) -> Iterator[Example]:
         examples = store.examples(since, end)
         if newest := [e for e in latest if since <= e.time < end]:
             examples = sorted({e.key: e for e in examples + newest}.values(), key=in_time_order)
-        yield from reversed(examples)
-        step_s = step_s * 2 if len(examples) < _A_READ else step_s // 2
+        yield examples[::-1]
+        step_s = step_s * 2 if len(examples) < _STORIES_A_READ else step_s // 2
         end, step_s = since, min(max(step_s, BUCKET_S), _LONGEST_READ_S)

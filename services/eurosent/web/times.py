@@ -6,7 +6,7 @@ import msgspec
 
 from eurosent_core.records import iso_time
 
-# stories.js has the same list, to read them back.
+# api.js has the same list, to read them back.
 TIME_FIELDS = frozenset(
     {"time", "start", "end", "now", "closed_to", "complete_to"}
     | {"position", "learning_until", "more_before"}

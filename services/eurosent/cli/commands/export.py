@@ -39,6 +39,7 @@ def export(
     import tempfile
 
     from eurosent.files.options import ReadOptions
+    from eurosent.reports.alert_list import list_alerts
     from eurosent.reports.counts_csv import PERIODS, has_buckets, write_alerts, write_counts
     from eurosent.reports.spans import LATEST, read_time
     from eurosent.settings import load_settings
@@ -57,7 +58,7 @@ def export(
         io.TextIOWrapper(written := tempfile.TemporaryFile(), "utf-8", newline="") as spool,
     ):
         if what == "alerts":
-            rows = write_alerts(spool, store.alerts(start, end), zone, topics)
+            rows = write_alerts(spool, list_alerts(store, start, end, topics), zone)
         else:
             if by == "5m" and not has_buckets(store, start, end):
                 _note("The oldest five-minute counts have expired; --by hour goes further back.")

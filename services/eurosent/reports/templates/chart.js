@@ -35,40 +35,50 @@ function roundedUp(value) {
 }
 
 const alertColour = (alert) => alert.direction ?? "other";
+// Alerts stored by 0.2.0 say "in the last 50 minutes", which is untrue by the time a page shows them.
+const alertSummary = (alert) => alert.summary.replace(/in the last (?=\d)/, "in ");
+
+// In pixels: what fits between the margins of A4 or Letter paper.
+const PRINTED_WIDTH = 660;
 
 class Chart {
   // `onZoom(start, end)` may be missing; `onAlert(id)` opens an alert.
   constructor({ onZoom, onAlert }) {
     Object.assign(this, { onZoom, onAlert, box: byId("chart"), at: null, dragFrom: null });
     new ResizeObserver(() => this.data && this.box.clientWidth !== this.width && this.draw()).observe(this.box);
-    filled(this.box, {
-      onkeydown: (event) => this.key(event),
-      onpointermove: (event) => this.point(event),
-      onpointerleave: (event) => { this.dragFrom = null; if (event.pointerType === "mouse") this.read(null); },
-      onpointerdown: (event) => { this.point(event); if (onZoom && event.pointerType === "mouse") this.dragFrom = this.at; },
+    addEventListener("beforeprint", () => this.data && this.draw(PRINTED_WIDTH));
+    addEventListener("afterprint", () => this.data && this.draw());
+    fillIn(this.box, {
+      onkeydown: (event) => this.followKey(event),
+      onpointermove: (event) => this.followPointer(event),
+      onpointerleave: (event) => { this.dragFrom = null; if (event.pointerType === "mouse") this.readOut(null); },
+      onpointerdown: (event) => { this.followPointer(event); if (onZoom && event.pointerType === "mouse") this.dragFrom = this.at; },
       onpointerup: () => this.endDrag(),
-      onblur: () => this.read(null),
+      onblur: () => this.readOut(null),
     }, []);
   }
 
-  show(data, alerts, outages) {
-    const key = JSON.stringify([data, alerts, outages]);
+  show(data, alerts, { start, end, outages }) {
+    const key = JSON.stringify([data, alerts, start, end, outages]);
     if (key === this.shown) return;
     if (data.width_s !== this.data?.width_s || this.at >= data.tone.length) this.at = null;
-    Object.assign(this, { data, alerts, outages, shown: key });
+    Object.assign(this, { data, alerts, start, end, outages, shown: key });
     this.draw();
   }
 
-  timeOf(i) { return this.data.start + i * this.data.width_s; }
+  // Where point `i` begins. The first and last points hold only what lies within the view.
+  timeOf(i) { return Math.min(Math.max(this.data.start + i * this.data.width_s, this.start), this.end); }
+  middleOf(i) { return (this.timeOf(i) + this.timeOf(i + 1)) / 2; }
+  hasTone() { return this.data.tone.reduce((sum, _, i) => sum + this.storiesAt(i), 0) >= FEWEST_STORIES; }
   storiesAt(i) { return this.data.positive[i] + this.data.negative[i] + this.data.neutral[i]; }
 
-  draw() {
-    this.width = this.box.clientWidth;
+  draw(boxWidth = this.box.clientWidth) {
+    this.width = boxWidth;
     const width = Math.max(this.width, 200), narrow = width < 600;
     const [left, right, top] = [40, width - 6, 30];
     const toneBottom = top + (narrow ? 170 : 240), volumeTop = toneBottom + 40;
     const bottom = volumeTop + (narrow ? 60 : 80);
-    const start = this.data.start, end = this.timeOf(this.data.tone.length);
+    const { start, end } = this;
     const x = (time) => left + (right - left) * Math.min(Math.max((time - start) / (end - start), 0), 1);
     Object.assign(this, { x, left, right });
     const span = (from, to, y1, y2, attributes) =>
@@ -91,11 +101,11 @@ class Chart {
       this.volumePanel(volumeTop, bottom),
       this.alerts.filter((alert) => alert.kind !== "silence").map((alert) =>
         span(alert.start, alert.end, top, toneBottom, { class: `episode fill-${alertColour(alert)}` })),
-      this.data.tone.every((value) => value == null) &&
-        svg("text", { x: (left + right) / 2, y: top + 60, "text-anchor": "middle" }, "No stories in this period"),
+      !this.hasTone() && svg("text", { x: (left + right) / 2, y: top + 60, "text-anchor": "middle" },
+        this.data.tone.every((value) => value == null) ? "No stories in this period" : "Too few stories for a tone"),
       this.selection, this.cursor,
       this.alerts.map((alert) => this.marker(alert, top - 12))));
-    this.read(this.at);
+    this.readOut(this.at);
   }
 
   axisLine(y, name, kind = "rule") {
@@ -104,34 +114,36 @@ class Chart {
   }
 
   tonePanel(top, bottom) {
-    const { tone, low, high } = this.data;
+    const { tone, low, high } = this.hasTone() ? this.data : { tone: [], low: [], high: [] };
     const known = [...tone, ...low, ...high].filter((value) => value != null);
     const [least, most] = [Math.min(-0.1, ...known), Math.max(0.1, ...known)];
     const step = most - least > 1.3 ? 0.5 : most - least > 0.6 ? 0.2 : 0.1;
     const [first, last] = [Math.floor(least / step), Math.ceil(most / step)];
     const y = (value) => bottom - (bottom - top) * (value / step - first) / (last - first);
-    const at = (values) => (i) => `${this.x(this.timeOf(i + 0.5)).toFixed(1)},${y(values[i]).toFixed(1)}`;
+    const at = (values) => (i) => `${this.x(this.middleOf(i)).toFixed(1)},${y(values[i]).toFixed(1)}`;
     const band = runsOf(low).map((run) => `M${run.map(at(high))},${[...run].reverse().map(at(low))}Z`);
     const line = (runs) => runs.map((run) => `M${run.map(at(tone))}h0`).join("");
-    const runs = runsOf(tone);
+    const toneLine = (kind, runs) => [svg("path", { class: `line ${kind}`, d: line(runs) }),
+      svg("path", { class: `line alone ${kind}`, d: line(runs.filter((run) => run.length === 1)) })];
+    const solidTone = tone.map((value, i) => (this.storiesAt(i) >= FEWEST_STORIES ? value : null));
     const levels = Array.from({ length: last - first + 1 }, (_, i) => first + i);
     return [
       svg("path", { class: "band", d: band.join("") }),
       ...levels.flatMap((n) => this.axisLine(y(n * step), signed(n * step, 1), n ? "rule" : "zero")),
-      svg("path", { class: "line", d: line(runs) }),
-      svg("path", { class: "line alone", d: line(runs.filter((run) => run.length === 1)) }),
+      ...toneLine("thin", runsOf(tone)),
+      ...toneLine("solid", runsOf(solidTone)),
     ];
   }
 
   volumePanel(top, bottom) {
     const most = roundedUp(Math.max(1, ...this.data.tone.map((_, i) => this.storiesAt(i))));
-    const slot = this.x(this.timeOf(1)) - this.x(this.timeOf(0));
-    const bar = (slot > 4 ? slot - 1 : slot).toFixed(2);
     const floors = this.data.tone.map(() => bottom);
     const bars = ["negative", "neutral", "positive"].map((label) => svg("path", {
       class: `fill-${label}`,
       d: this.data[label].map((count, i) => {
         const height = (bottom - top) * count / most;
+        const slot = this.x(this.timeOf(i + 1)) - this.x(this.timeOf(i));
+        const bar = (slot > 4 ? slot - 1 : slot).toFixed(2);
         floors[i] -= height;
         return count ? `M${this.x(this.timeOf(i)).toFixed(2)},${floors[i].toFixed(2)}h${bar}v${height.toFixed(2)}h-${bar}Z` : "";
       }).join(""),
@@ -147,17 +159,17 @@ class Chart {
       : alert.kind === "surge" ? "M0,-6l5,6l-5,6l-5,-6Z"
       : alert.direction === "positive" ? "M0,-5l6,10h-12Z" : "M0,5l6,-10h-12Z";
     return svg("g", { class: "marker", transform: `translate(${this.x(alert.time)},${y})`, onclick: () => this.onAlert(alert.id) },
-      svg("title", {}, alert.summary), svg("circle", { r: 9 }),
+      svg("title", {}, alertSummary(alert)), svg("circle", { r: 9 }),
       svg("path", { class: `fill-${alertColour(alert)}`, d: shape }));
   }
 
-  point(event) {
+  followPointer(event) {
     if (!this.data) return;
     const share = (event.clientX - this.box.getBoundingClientRect().left - this.left) / (this.right - this.left);
-    this.read(Math.floor(share * this.data.tone.length));
+    this.readOut(Math.floor((this.start + share * (this.end - this.start) - this.data.start) / this.data.width_s));
     if (this.dragFrom === null) return;
     const [from, to] = this.dragged().map(this.x);
-    filled(this.selection, { x: from, width: this.at === this.dragFrom ? 0 : to - from }, []);
+    fillIn(this.selection, { x: from, width: this.at === this.dragFrom ? 0 : to - from }, []);
   }
 
   dragged() {
@@ -170,10 +182,10 @@ class Chart {
     this.selection?.setAttribute("width", 0);
   }
 
-  key(event) {
+  followKey(event) {
     const last = this.data.tone.length - 1, at = this.at ?? last + 1;
     const moves = { ArrowLeft: at - 1, ArrowRight: at + 1, PageUp: at - 10, PageDown: at + 10, Home: 0, End: last };
-    if (event.key in moves) this.read(moves[event.key]);
+    if (event.key in moves) this.readOut(moves[event.key]);
     else if (event.key === "Enter" && this.alertAt(at)) this.onAlert(this.alertAt(at).id);
     else return;
     event.preventDefault();
@@ -183,27 +195,29 @@ class Chart {
     return this.alerts.find((alert) => alert.time > this.timeOf(i) && alert.time <= this.timeOf(i + 1));
   }
 
-  read(i) {
+  // Moves the cursor to point `i` and describes it below the chart; null takes the cursor away.
+  readOut(i) {
     if (!this.data) return;
     this.at = i === null ? null : Math.min(Math.max(i, 0), this.data.tone.length - 1);
-    const x = i === null ? -1 : this.x(this.timeOf(this.at + 0.5));
-    filled(this.cursor, { x1: x, x2: x }, []);
+    const x = i === null ? -1 : this.x(this.middleOf(this.at));
+    fillIn(this.cursor, { x1: x, x2: x }, []);
     const hint = matchMedia("(pointer: coarse)").matches ? "Touch the chart to read it."
       : `Point at the chart, or use the arrow keys, to read it.${this.onZoom ? " Drag to zoom." : ""}`;
-    const words = i === null ? hint : this.words(this.at);
+    const words = i === null ? hint : this.describePoint(this.at);
     redraw("readout", words, () => words);
   }
 
-  words(i) {
-    const { tone, low, high, positive, negative, neutral, posts, width_s, unwatched } = this.data;
+  describePoint(i) {
+    const { tone, tone_low, tone_high, low, high, positive, negative, neutral, posts, width_s, unwatched } = this.data;
     const [from, to] = [this.timeOf(i), this.timeOf(i + 1)];
     const when = width_s < DAY ? `${minuteName(from)} to ${clockTime(to)}`
       : width_s === DAY ? dayName(from) : `${shortDay(from)} to ${dayName(to - 1)}`;
     const down = this.outages.filter((gap) => gap.start < to && (gap.end ?? to) > from);
-    return present([
+    return withoutBlanks([
       `${when}:`,
       unwatched.includes(i) ? "no data." : tone[i] == null ? "no stories." : [
-        `tone ${signed(tone[i])}${low[i] == null ? "" : ` (normal ${signed(low[i])} to ${signed(high[i])})`}.`,
+        this.hasTone() && `tone ${signed(tone[i])} (95% interval ${rangeName(tone_low[i], tone_high[i])}${
+          low[i] == null ? "" : `; normal ${rangeName(low[i], high[i])}`}).`,
         `${counted(this.storiesAt(i), "story", "stories")} in ${counted(posts[i], "post", "posts")}:`,
         `${thousands(positive[i])} positive, ${thousands(neutral[i])} neutral, ${thousands(negative[i])} negative.`],
       down.length > 0 && `Down: ${[...new Set(down.map((gap) => gap.source))].join(", ")}.`,

@@ -2,74 +2,88 @@
 
 const REFRESH_MS = 5000;
 
-let shown = null, turn = 0, storiesAreStale = true;
+let lastRequest = 0;
+// The address that the page last drew, or null before the first time.
+let drawnAddress = null;
 
-const asked = () => Object.fromEntries(new URLSearchParams(location.search));
-const topicAsked = () => asked().topic?.trim().toLowerCase() || "all";
-const isoTime = (time) => dateOf(time).toISOString().replace(".000", "");
+const addressQuery = () => Object.fromEntries(new URLSearchParams(location.search));
+const chosenTopic = () => addressQuery().topic?.trim().toLowerCase() || "all";
+const topicInAddress = (topic) => (topic === "all" ? null : topic);
 
-function go(changes) {
-  const query = Object.entries({ ...asked(), ...changes }).filter(([, value]) => value);
+function navigate(changes) {
+  const query = Object.entries({ ...addressQuery(), ...changes }).filter(([, value]) => value);
   history.pushState(null, "", location.pathname + (query.length ? `?${new URLSearchParams(query)}` : ""));
-  storiesAreStale = true;
+  drawnAddress &&= "";
   return refresh();
 }
 
 const overview = new Overview({
-  onTopic: (topic) => go({ topic: topic === "all" ? null : topic }),
-  onZoom: (start, end) => go({ last: null, from: isoTime(start), to: isoTime(end) }),
+  onTopic: (topic) => navigate({ topic: topicInAddress(topic) }),
+  onZoom: (start, end, topic = chosenTopic()) =>
+    navigate({ topic: topicInAddress(topic), last: null, from: isoTime(start), to: end && isoTime(end) }),
   story: (story) => reviewableStory(story),
 });
-const storyList = new StoryList(() => ({ from: isoTime(shown.start), to: isoTime(shown.end), topic: topicAsked() }));
+const storyList = new StoryList(navigate);
 
 async function goToAlert(alert) {
-  if (!byId(`alert-${alert.id}`)) await go({ topic: null, last: null, from: null, to: null });
+  if (!byId(`alert-${alert.id}`)) await navigate({ topic: null, last: null, from: null, to: null });
   openAlert(alert.id);
 }
 
-function showControls(view) {
-  const { from, to, last, topic } = asked(), span = view.end - view.start;
-  const byDefault = !from && !to && { 7: "7d", 30: "30d", 365: "1y" }[Math.round(span / DAY)];
+// A CSV has whole periods only, so they must divide the view's span for its sums to be the page's.
+function csvPeriod({ start, end }) {
+  const divides = (seconds) => start % seconds === 0 && end % seconds === 0;
+  return end - start > 90 * DAY && divides(DAY) ? "day" : divides(HOUR) ? "hour" : "5m";
+}
+
+function showControls(view, range, isNewAddress) {
+  const { from, to, last } = addressQuery();
+  const byDefault = !from && !to && { 7: "7d", 30: "30d", 365: "1y" }[Math.floor((view.end - view.start) / DAY)];
   press(byId("periods"), last ?? byDefault);
-  if (storiesAreStale) {
+  if (isNewAddress) {
     byId("from").value = isoDay(view.start);
     byId("to").value = isoDay(view.end - 1);
   }
-  const range = { from: isoTime(view.start), to: isoTime(view.end), ...(topic && { topic }) };
-  const by = span > 90 * DAY ? "day" : "hour";
-  byId("counts-csv").href = `api/counts.csv?${new URLSearchParams({ ...range, by })}`;
+  byId("counts-csv").href = `api/counts.csv?${new URLSearchParams({ ...range, by: csvPeriod(view) })}`;
   byId("alerts-csv").href = `api/alerts.csv?${new URLSearchParams(range)}`;
 }
 
+function draw(status, view) {
+  const topic = chosenTopic(), isNewAddress = drawnAddress !== location.href;
+  // With no topic named, the counts' CSV has every topic, as the page's tables do.
+  const range = { from: isoTime(view.start), to: isoTime(view.end), ...(topic !== "all" && { topic }) };
+  overview.show(view, topic, { mood: moodBeforeAnyPost(status), topicTitles: status.topic_titles });
+  showTiles(view, topic);
+  showStatus(status, topic, goToAlert);
+  showControls(view, range, isNewAddress);
+  if (drawnAddress === null) performance.mark("drawn");
+  isNewAddress ? storyList.show(range, addressQuery()) : storyList.refresh(range);
+  drawnAddress = location.href;
+}
+
 async function refresh() {
-  const own = ++turn;
+  const request = ++lastRequest;
   try {
-    const [status, view] = await Promise.all([ask("status"), ask("view", asked())]);
-    if (own !== turn) return;
-    const isFirst = !shown;
-    shown = view;
-    showProblem(null);
-    overview.show(view, topicAsked(), emptyMood(status));
-    showStatus(status, view, topicAsked(), goToAlert);
-    showControls(view);
-    if (isFirst) performance.mark("drawn");
-    storiesAreStale ? storyList.load() : storyList.refresh();
-    storiesAreStale = false;
+    const [status, view] = await Promise.all([callApi("status"), callApi("view", addressQuery())]);
+    if (request !== lastRequest) return;
+    draw(status, view);
+    setProblem(REFRESH_TASK, null);
   } catch (error) {
-    if (own === turn) showProblem(error);
+    if (request === lastRequest) setProblem(REFRESH_TASK, error);
   }
 }
 
 async function keepFresh() {
-  if (!document.hidden || !shown) await refresh();
+  if (!document.hidden || drawnAddress === null) await refresh();
   setTimeout(keepFresh, REFRESH_MS);
 }
 
-byId("periods").addEventListener("click", ({ target }) => target.value && go({ last: target.value, from: null, to: null }));
+byId("periods").addEventListener("click", ({ target }) => target.value && navigate({ last: target.value, from: null, to: null }));
 byId("range").addEventListener("submit", (event) => {
   event.preventDefault();
-  go({ last: null, from: byId("from").value, to: byId("to").value });
+  navigate({ last: null, from: byId("from").value, to: byId("to").value });
 });
-addEventListener("popstate", () => { storiesAreStale = true; refresh(); });
+addEventListener("popstate", refresh);
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
+corrections.start();
 keepFresh();

@@ -2,33 +2,35 @@
 // Building blocks. Text only ever enters the page as text nodes, never as markup.
 
 const HOUR = 3600, DAY = 86400;
+// Fewer stories than this have no tone worth showing. The server has the same limit.
+const FEWEST_STORIES = 20;
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 const SIGNS = { positive: "▲", negative: "▼", neutral: "●" };
 
 const byId = (id) => document.getElementById(id);
-const present = (children) => children.flat().filter((child) => child || child === 0);
+const withoutBlanks = (children) => children.flat().filter((child) => child || child === 0);
 
-function filled(node, attributes, children) {
+function fillIn(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
     else if (value != null) node.setAttribute(name, value);
   }
-  node.append(...present(children));
+  node.append(...withoutBlanks(children));
   return node;
 }
 const el = (tag, attributes = {}, ...children) =>
-  filled(document.createElement(tag), attributes, children);
+  fillIn(document.createElement(tag), attributes, children);
 const svg = (tag, attributes = {}, ...children) =>
-  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  fillIn(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 // Redraws only when the data changed, and keeps the keyboard's place when it does.
-const drawnFrom = new Map();
+const lastDrawn = new Map();
 function redraw(id, data, build) {
   const key = JSON.stringify(data), box = byId(id);
-  if (drawnFrom.get(id) === key) return;
-  drawnFrom.set(id, key);
+  if (lastDrawn.get(id) === key) return;
+  lastDrawn.set(id, key);
   const focused = box.contains(document.activeElement) && document.activeElement.id;
-  box.replaceChildren(...present([build()]));
+  box.replaceChildren(...withoutBlanks([build()]));
   if (focused) byId(focused)?.focus({ preventScroll: true });
 }
 
@@ -45,6 +47,7 @@ function signed(value, digits = 2) {
   const size = Math.abs(value).toFixed(digits);
   return (Number(size) === 0 ? "" : value > 0 ? "+" : "−") + size;
 }
+const rangeName = (low, high) => `${signed(low)} to ${signed(high)}`;
 
 const dateOf = (time) => new Date(time * 1000);
 const isoDay = (time) => dateOf(time).toISOString().slice(0, 10);

@@ -1,9 +1,12 @@
-// The dashboard's account of the running pipeline: banners, key figures and sources.
+// The running pipeline as it is now, whatever span the page shows: banners, alerting and sources.
 
 const banner = (kind, ...children) => el("p", { class: `banner ${kind}` }, ...children);
 const allDown = ({ sources }) => sources.length > 0 && sources.every((source) => !source.up);
+// A source that works has nothing to say, so any detail is a fault, such as one dead feed of several.
+const hasFault = (source) => !source.up || source.detail !== "";
+const withCode = (text) => text.split("`").map((part, i) => (i % 2 ? el("code", {}, part) : part));
 
-function emptyMood(status) {
+function moodBeforeAnyPost(status) {
   if (status.totals.counted) return undefined;
   const { read } = status.totals;
   return {
@@ -13,29 +16,42 @@ function emptyMood(status) {
   };
 }
 
-function showStatus(status, view, topic, onAlert) {
+// Sources with the same fault share a banner: a collector that stops takes all of its own down.
+function faultBanners(sources) {
+  const namesByFault = new Map();
+  for (const source of sources.filter(hasFault)) {
+    const fault = JSON.stringify([source.up, source.detail]);
+    namesByFault.set(fault, [...(namesByFault.get(fault) ?? []), source.name]);
+  }
+  return [...namesByFault].map(([fault, names]) => {
+    const [up, detail] = JSON.parse(fault);
+    return banner("warn", el("b", {}, `${up ? "Trouble with" : "Down:"} ${names.join(", ")}. `), withCode(detail));
+  });
+}
+
+function showStatus(status, topic, onAlert) {
   const { sources, open_alerts, muted_until, totals, watch } = status;
-  const down = sources.filter((source) => !source.up).map((source) => source.name);
   const alerts = open_alerts.filter((alert) => alert.kind !== "silence");
+  // A source that is down has its own banner, with the cause.
+  const announced = open_alerts.filter((alert) => !sources.some((source) => source.name === alert.source && !source.up));
   byId("pulse").textContent = `Updated ${minuteName(status.now)} UTC`;
   byId("model").textContent = `Model ${status.model}.`;
   document.title = `${alerts.length ? `(${alerts.length}) ` : ""}Dashboard · eurosent`;
 
-  redraw("banners", [down, allDown(status), muted_until], () => [
-    allDown(status) ? banner("warn", el("b", {}, "No source can be reached. "),
-      "This machine may be offline; ", el("a", { href: "#sources" }, "each source says why"),
-      ". To see eurosent work without a network, run ", el("code", {}, "make demo"), ".")
-      : down.length > 0 && banner("warn", el("b", {}, `Down: ${down.join(", ")}. `), "The others are still counted. ", el("a", { href: "#sources" }, "See why")),
+  redraw("banners", [sources.filter(hasFault).map(({ name, up, detail }) => [name, up, detail]), muted_until], () => [
+    ...faultBanners(sources),
     ...Object.entries(muted_until).map(([name, until]) =>
       banner("", `Alerts on ${name === "all" ? "all topics" : name} are muted until ${minuteName(secondsOf(until))}.`)),
   ]);
-  redraw("open-alerts", alerts, () => alerts.slice(0, 3).map((alert) => banner(alert.direction === "positive" ? "" : "warn",
-    el("b", {}, `${alertName(alert)}, ${shortDay(alert.time)} ${clockTime(alert.time)}. `), `${alert.summary} `,
-    el("button", { type: "button", class: "link", onclick: () => onAlert(alert) }, "See the stories"))));
+  redraw("open-alerts", announced, () => announced.slice(0, 3).map((alert) => banner(alert.direction === "positive" ? "" : "warn",
+    el("b", {}, `${alertName(alert)}, open since ${minuteName(alert.time)}. `), `${alertSummary(alert)} `,
+    alert.kind !== "silence" && el("button", { type: "button", class: "link", onclick: () => onAlert(alert) }, "See the stories"))));
 
-  const figures = keyFigures(watch, view.topics.find((row) => row.topic === topic), topic);
-  redraw("figures", figures, () => figures.map(([name, value, note]) =>
-    el("div", {}, el("dt", {}, name), el("dd", {}, el("b", {}, value), note))));
+  const facts = alertingFacts(watch, topic);
+  redraw("alerting", [facts, watch?.position], () => [
+    el("table", {}, el("tbody", {}, facts.map(([name, value]) => el("tr", {}, el("th", { scope: "row" }, name), el("td", {}, value))))),
+    watch && el("p", { class: "muted" }, `As of ${minuteName(watch.position)}, whatever period is shown.`),
+  ]);
 
   const outcomes = ["counted", "repeated", "irrelevant", "undecided", "rejected"];
   redraw("sources", [sources, totals], () => [
@@ -46,23 +62,21 @@ function showStatus(status, view, topic, onAlert) {
   ]);
 }
 
-function keyFigures(watch, row, topic) {
+function alertingFacts(watch, topic) {
   const known = watch?.topics[topic], shift = known?.detectable_shift;
-  const learning = !watch || watch.learning;
   const until = watch?.learning_until ? ` until ${shortDay(watch.learning_until)}` : "";
   return [
-    ["Tone in this period", signed(row?.tone), row?.before == null ? "from −1 to +1" : `${signed(row.before)} in the four weeks before`],
-    ["Stories in this period", thousands(row?.stories ?? 0), `in ${counted(row?.posts ?? 0, "post", "posts")}`],
-    ["Smallest shift detectable", shift == null ? "None yet" : `${Math.round(shift * 100)} points`,
-      shift == null ? "too few stories so far" : `of negative share, at ${thousands(known.stories_a_day)} stories a day`],
-    ["Baseline", learning ? "Learning" : "Learnt",
-      learning ? `alerts need a larger shift${until}` : known ? `usual tone ${signed(known.baseline_tone)}` : "from the other topics"],
+    ["Baseline", !watch || watch.learning ? `Learning: alerts need a larger shift${until}`
+      : known ? `Learnt: the usual tone is ${signed(known.baseline_tone)}` : "Learnt from the other topics"],
+    ["Smallest shift detectable", shift == null ? "None: too few stories a day"
+      : `${Math.round(shift * 100)} points of negative share, at ${thousands(known.stories_a_day)} stories a day`],
   ];
 }
 
 function sourceRow(source) {
-  const sign = !source.up ? "✕" : source.status === "live" ? "●" : "○";
+  const sign = !source.up ? "✕" : hasFault(source) ? "!" : source.status === "live" ? "●" : "○";
   return el("tr", {}, el("th", { scope: "row" }, source.name),
-    el("td", { class: `number ${source.up ? "positive" : "negative"}` }, `${sign} ${source.status}`),
-    el("td", { class: "muted wrap" }, source.detail || (source.complete_to && `read up to ${minuteName(source.complete_to)}`)));
+    el("td", { class: `number ${hasFault(source) ? "negative" : "positive"}` }, `${sign} ${source.status}`),
+    source.detail ? el("td", { class: "wrap" }, withCode(source.detail))
+      : el("td", { class: "muted wrap" }, source.complete_to && `read up to ${minuteName(source.complete_to)}`));
 }

@@ -1,0 +1,81 @@
+"""What a typed search matches: whole words and quoted phrases, in any letter case.
+
+A search compiles to one RE2 pattern for each term, and a text must match them all. RE2 is
+what pyarrow runs, so the same patterns can filter a column of any size.
+
+>>> texts = ["Oil falls", "Market turmoil", "Italy's bond yields", "Yields on a bond"]
+>>> matching(texts, compile_search("oil")), matching(texts, compile_search("“bond yields”"))
+([0], [2])
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from eurosent_core.errors import InputError
+
+LONGEST_SEARCH = 1000
+
+_QUOTES = '"“”„«»'
+_APOSTROPHES = "'’‘ʼ`´"
+# A phrase whose closing quote is missing runs to the end of the search.
+_TERM = re.compile(rf"[{_QUOTES}]([^{_QUOTES}]*)[{_QUOTES}]?|([^\s{_QUOTES}]+)")
+_PIECE = re.compile(r"(?P<space>\s+|(?<=\w)[-‐‑–](?=\w))|(?P<sharp_s>ss|ß)|.", re.IGNORECASE)
+# RE2's \b knows only ASCII letters, and would find "conomie" in "économie".
+_NOT_IN_A_WORD = r"[^\pL\pN\pM]"
+
+
+def compile_search(typed: str) -> list[str]:
+    """The RE2 patterns that a text must all match. An empty search has none."""
+    if len(typed) > LONGEST_SEARCH:
+        raise InputError(f"A search can have at most {LONGEST_SEARCH:,} characters. Shorten it.")
+    typed = unicodedata.normalize("NFC", typed)
+    terms = (
+        phrase.strip() or word.strip(f",;:.!?(){_APOSTROPHES}") or word
+        for phrase, word in _TERM.findall(typed)
+    )
+    return [_term_pattern(term) for term in dict.fromkeys(terms) if term]
+
+
+def matching(texts: Sequence[str], patterns: Sequence[str]) -> list[int]:
+    """The indexes of the texts that match every pattern."""
+    if not (patterns and texts):
+        return list(range(len(texts)))
+    # Imported here, so that a server on which nobody searches starts faster.
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    left = pa.table({"index": range(len(texts)), "text": pa.array(texts, pa.string())})
+    for pattern in patterns:
+        if len(left):
+            left = left.filter(pc.match_substring_regex(left["text"], pattern))
+    return list(left["index"].to_pylist())
+
+
+def _term_pattern(term: str) -> str:
+    """A star at either end of a term lets the word go on there."""
+    letters = term.strip("*") or term
+    before = f"(?:^|{_NOT_IN_A_WORD})" if _needs_word_edge(term[0]) else ""
+    after = f"(?:$|{_NOT_IN_A_WORD})" if _needs_word_edge(term[-1]) else ""
+    return f"{before}(?i:{''.join(map(_piece_pattern, _PIECE.finditer(letters)))}){after}"
+
+
+def _needs_word_edge(character: str) -> bool:
+    # Wide characters belong to scripts, such as Chinese, that put no space between words.
+    return character.isalnum() and unicodedata.east_asian_width(character) != "W"
+
+
+def _piece_pattern(piece: re.Match[str]) -> str:
+    if piece["space"]:
+        return r"[\s\pZ\p{Pd}]+"
+    if piece["sharp_s"]:
+        return "(?:ss|ß)"
+    if piece[0] in _APOSTROPHES:
+        return f"[{_APOSTROPHES}]"
+    # An accent may be part of its letter, or a character of its own after it.
+    spellings = dict.fromkeys([piece[0], unicodedata.normalize("NFD", piece[0])])
+    return f"(?:{'|'.join(map(_escaped, spellings))})"
+
+
+def _escaped(text: str) -> str:
+    return "".join(each if each.isalnum() else rf"\x{{{ord(each):x}}}" for each in text)
