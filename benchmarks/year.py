@@ -88,6 +88,9 @@ class _InStep(Embedded):
     async def _deliver(self, batch, cursors):
         await super()._deliver(batch, cursors)
         if batch.posts:
+            # Simulated days pass in moments. A watcher that fell behind would find the texts
+            # for its alerts expired, as no real one would.
+            await asyncio.to_thread(self._store.watch, self._settings.alerts_per_year)
             self._clock.stored.set()
         if self._clock.over:
             self._service.stop.set()

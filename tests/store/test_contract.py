@@ -172,14 +172,17 @@ def test_a_deleted_post_loses_its_text_and_keeps_its_count(store, order):
     assert store.totals().counted == 2
 
 
-def test_text_from_x_goes_after_a_day(store):
-    store.commit([scored(Made("a", source="x"), Made("b"))], NOW)
+def test_a_social_text_goes_at_its_limit_although_nothing_ran_meanwhile(connect):
+    store = connect(retention=Retention(social_text_s={"x": DAY_S}))
+    rejects = [Reject(source, "", "broken", b"words") for source in ("x", "test")]
+    store.commit([scored(Made("a", source="x"), Made("b"), rejects=rejects)], NOW)
     store.commit([scored(Made("c", source="x"))], NOW)
 
-    now = pass_hours(store, 23)
+    store.commit([scored()], NOW + 23 * HOUR_S)
     assert len(store.examples(DAY, DAY + DAY_S)) == 3
-    pass_hours(store, 1, now)
+    store.commit([scored()], NOW + DAY_S)
     assert [e.id for e in store.examples(DAY, DAY + DAY_S) + store.latest()] == ["b", "b"]
+    assert [reject.source for reject in store.rejects()] == ["test"]
 
 
 def test_retention_runs_from_arrival(connect):

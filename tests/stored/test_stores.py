@@ -92,6 +92,16 @@ def test_a_deletion_still_reaches_texts_before_and_after_it(store, classifier):
     assert not {gone.id, overtaken.id} & {example.id for example in shown}
 
 
+def test_text_from_x_goes_on_time_after_a_stop(store, classifier):
+    def sources_after(seconds):
+        store.commit([score(Batch(), classifier)], TAKEN + seconds)
+        return {example.source for example in store.examples(0, 2**40)}
+
+    before = sources_after(0)
+    assert before > {"x"}
+    assert sources_after(DAY) == before - {"x"}
+
+
 def test_the_watcher_has_the_same_baselines(store, expected):
     watcher = Watcher.load(store.backend.read(lambda tx: tx.load("watcher")), 12)
 

@@ -20,6 +20,7 @@ from pydantic_settings import (
 from eurosent.settings.cluster import ClusterSettings
 from eurosent.settings.delivery import DeliverySettings
 from eurosent.settings.lists import COMMAS
+from eurosent.settings.source_kinds import SOURCE_KINDS
 from eurosent.settings.sources import SourceSettings
 from eurosent.settings.web import WebSettings
 from eurosent_core.errors import InputError
@@ -72,6 +73,14 @@ class Settings(SourceSettings, WebSettings, DeliverySettings, ClusterSettings, B
 
         lexicon = load_model(self.model).lexicon
         return {name: words for name, words in self.topics.items() if is_built_in(name, lexicon)}
+
+    def social_text_s(self) -> dict[str, int]:
+        """For how many seconds each social source's posts keep their text."""
+        return {
+            name: int(min(kind.text_limit_s(self), self.keep_text_days * 86_400))
+            for name, kind in SOURCE_KINDS.items()
+            if kind.is_social
+        }
 
     def stands_alone(self, topic: str) -> bool:
         return topic.lower() in map(str.lower, self.standalone_topics)

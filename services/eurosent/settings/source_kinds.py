@@ -1,5 +1,6 @@
 """The one list of sources, from which settings, flags and the collector all read."""
 
+import math
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,18 +15,31 @@ class SourceKind(NamedTuple):
     needs: str | None = None
     # What decides which posts it brings. When that changes, its baseline starts afresh.
     selects: "Callable[[Settings], Iterable[str]]" = lambda _: ()
+    # Its posts are people's own, so their texts go after `keep_text_days` or the service's limit.
+    is_social: bool = False
+    text_limit_s: "Callable[[Settings], float]" = lambda _: math.inf
 
 
 SOURCE_KINDS = {
     "bluesky": SourceKind(
-        "eurosent.sources.jetstream:from_settings", "jetstream_urls", lambda s: s.keywords or ()
+        "eurosent.sources.jetstream:from_settings",
+        "jetstream_urls",
+        lambda s: s.keywords or (),
+        is_social=True,
     ),
     "feeds": SourceKind("eurosent.sources.feeds:from_settings", "feeds", lambda s: s.feeds),
-    "x": SourceKind("eurosent.sources.x:XSource", "x_bearer_token", lambda s: s.x_rules),
+    "x": SourceKind(
+        "eurosent.sources.x:XSource",
+        "x_bearer_token",
+        lambda s: s.x_rules,
+        is_social=True,
+        text_limit_s=lambda s: s.keep_x_text_hours * 3600,
+    ),
     "mastodon": SourceKind(
         "eurosent.sources.mastodon:Mastodon",
         "mastodon_url",
         lambda s: [s.mastodon_url or "", *s.mastodon_tags],
+        is_social=True,
     ),
     "files": SourceKind("eurosent.sources.files:from_settings", "files"),
 }

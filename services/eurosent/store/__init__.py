@@ -45,7 +45,7 @@ def open_store(settings: "Settings", *, create: bool = False) -> Store:
         repeats_s=int(settings.repeat_horizon_hours * HOUR_S),
         text_s=int(settings.keep_text_days * DAY_S),
         buckets_s=int(settings.keep_buckets_days * DAY_S),
-        x_text_s=int(settings.keep_x_text_hours * HOUR_S),
+        social_text_s=settings.social_text_s(),
         history_s=int(settings.keep_history_days * DAY_S),
         most_rejects=MOST_REJECTS,
     )

@@ -12,6 +12,7 @@ from eurosent.store.examples import Texts, keep_examples
 from eurosent.store.progress import hear_pulses
 from eurosent.store.seen import first_sightings
 from eurosent.store.tables import Tables, load, matrix, pack, paginate, unpack
+from eurosent.store.text_limits import set_deadlines, take_overdue
 from eurosent_core.counting import tally
 from eurosent_core.counting.counts import HOUR_S, Ints, Series, bucket_start, distinct
 from eurosent_core.counting.repeats import ANY
@@ -74,8 +75,8 @@ def commit(
     fresh = first_sightings(tx, tables.seen, keys, fingerprints, ledger.age)
     rows[:, KEY] ^= fingerprints[: len(rows)]  # posts that share an id need keys of their own
     fresh_rejects = [rejects[index] for index in np.flatnonzero(fresh[len(rows) :])]
-    numbered = enumerate(map(pack, fresh_rejects), start=ledger.totals.rejected)
-    tx.put(tables.rejects, dict(numbered), ledger.age)
+    numbered = dict(enumerate(fresh_rejects, start=ledger.totals.rejected))
+    tx.put(tables.rejects, {number: pack(each) for number, each in numbered.items()}, ledger.age)
     oldest = ledger.totals.rejected - tables.most_rejects
     if crowded_out := range(max(oldest, 0), oldest + len(fresh_rejects)):
         tx.delete(tables.rejects, crowded_out)
@@ -87,7 +88,12 @@ def commit(
     cells = {key: cell for batch in batches for key, cell in batch.cells.items()}
     if len(counted):
         _add_counts(tx, tables, counted, cells, ledger.age)
-    keep_examples(tx, tables, Texts(batches, counted, places, cells), ledger.age)
+    overdue = take_overdue(tx, tables, now)
+    tx.delete(tables.rejects, overdue)
+    kept = keep_examples(tx, tables, Texts(batches, counted, places, cells), overdue, ledger.age)
+    with_text = {(each.source, each.key) for each in kept}
+    with_text |= {(each.source, number) for number, each in numbered.items()}
+    set_deadlines(tx, tables, with_text, now, ledger.age)
     hear_pulses(tx, batches, outside)
 
     added = Totals(

@@ -1,8 +1,7 @@
 """The only posts whose text is kept: a few for each bucket, and the latest.
 
 Alerts quote some of them (see `watch`). A post that its author deletes loses its text in
-all three places. X's terms ask for that within a day, but its stream reports no deletions, so
-every text from X is treated as deleted once it is that old.
+all three places.
 """
 
 from collections.abc import Mapping, Sequence
@@ -54,11 +53,13 @@ class Texts:
         ]  # fmt: skip
 
 
-def keep_examples(tx: Transaction, tables: Tables, texts: Texts, age: int) -> None:
-    due = dict(tx.scan(tables.perishing, 0, age - tables.x_text_s + 1))
-    deleted = [*texts.deleted, *matrix(due.values(), 1).ravel().tolist()]
+def keep_examples(
+    tx: Transaction, tables: Tables, texts: Texts, overdue: list[int], age: int
+) -> list[Example]:
+    """Returns the posts whose texts may have been stored."""
+    deleted = [*texts.deleted, *overdue]
     if not len(texts.rows) and not deleted:
-        return
+        return []
     keys = texts.rows[:, KEY]
     topics = {key: _topic_ids(cell) for key, cell in texts.cells.items()}
     candidates = tally.example_candidates(texts.rows, topics)
@@ -86,10 +87,7 @@ def keep_examples(tx: Transaction, tables: Tables, texts: Texts, age: int) -> No
     tx.put(tables.examples, paginate(after[:, 0], after), age)
     tx.put(tables.texts, {key: packed[at] for key, at in by_key if key not in withdrawn}, age)
     tx.save("latest", pack(latest[:LATEST_KEPT]))
-    tx.delete(tables.perishing, due)
-    if from_x := [e.key for e in chosen if e.source == "x"]:
-        earlier = tx.get(tables.perishing, [age]).get(age, b"")
-        tx.put(tables.perishing, {age: earlier + np.array(from_x, "<i8").tobytes()}, age)
+    return chosen
 
 
 def read_examples(tx: Transaction, tables: Tables, start: int, end: int) -> list[Example]:

@@ -7,6 +7,7 @@ from eurosent.store.backend import Backend, Result, Transaction
 from eurosent.store.commit import Ledger, Totals, commit
 from eurosent.store.counts import as_counts
 from eurosent.store.examples import read_examples
+from eurosent.store.migration import migrate
 from eurosent.store.outbox import Delivery, Outbox
 from eurosent.store.tables import LAST_KEY, Retention, Tables, load, pack, unpack
 from eurosent.store.watch import Position, is_behind, note_selections, read_alerts, watch_step
@@ -28,6 +29,7 @@ class Store:
         self.backend = backend
         self.retention = retention or Retention()
         self._tables = Tables(self.retention, minutes=minutes)
+        self._is_migrated = False
 
     def __enter__(self) -> Self:
         return self
@@ -49,8 +51,8 @@ class Store:
 
         `outside` says that some came from a producer that sends no heartbeats.
         """
-        return self.backend.write(
-            "counts", lambda tx: commit(tx, self._tables, batches, int(now), cursors or {}, outside)
+        return self._write_counts(
+            lambda tx: commit(tx, self._tables, batches, int(now), cursors or {}, outside)
         )
 
     def close_history(self, start: int, end: int, sources: Collection[str] = ()) -> None:
@@ -184,6 +186,12 @@ class Store:
                 del outbox.mutes[topic]
 
         self._change_outbox(change)
+
+    def _write_counts(self, work: Callable[[Transaction], Result]) -> Result:
+        if not self._is_migrated:
+            self.backend.write("counts", lambda tx: migrate(tx, self._tables))
+            self._is_migrated = True
+        return self.backend.write("counts", work)
 
     def _change_outbox(self, change: Callable[[Transaction, Outbox], Result]) -> Result:
         def work(tx: Transaction) -> Result:

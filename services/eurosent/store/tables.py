@@ -5,7 +5,7 @@ age, which stands still while nothing runs and ignores a clock that jumps.
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 import msgspec
@@ -27,7 +27,8 @@ class Retention:
     text_s: int = 30 * DAY_S
     buckets_s: int = 90 * DAY_S
     history_s: int = 3650 * DAY_S
-    x_text_s: int = DAY_S
+    # By source, for those whose posts are people's own. These run on the calendar.
+    social_text_s: Mapping[str, int] = field(default_factory=dict)
     most_rejects: int = LAST_KEY
 
 
@@ -39,8 +40,8 @@ class Tables:
         self.names = Table("names", FOREVER_S)
         self.examples = Table("examples", keep.text_s, ordered=True)
         self.texts = Table("texts", keep.text_s)
-        self.perishing = Table("perishing", FOREVER_S, ordered=True)
-        self.x_text_s = keep.x_text_s
+        self.deadlines = Table("perishing", FOREVER_S, ordered=True)  # its name since format 1
+        self.social_text_s = keep.social_text_s
         self.rejects = Table("rejects", keep.text_s, ordered=True)
         self.most_rejects = keep.most_rejects
         self.alerts = Table("alerts", keep.history_s, ordered=True)
