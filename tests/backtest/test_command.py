@@ -167,3 +167,30 @@ def test_posts_about_markets_are_left_out_of_the_second_tone(run, tmp_path):
     found, _ = run(at(10), extra)
     assert found["without_market_reports"]["stories"] == 12 * found["periods"]
     assert found["stories"] == 13 * found["periods"]
+
+
+def test_a_topic_is_scored_against_its_own_events(run, tmp_path):
+    (events := tmp_path / "events.csv").write_text(
+        "date,topic\n2019-03-01,growth\n2019-04-01,Greece\n2019-05-01,EZ\n"
+    )
+    found, _ = run(at(10), "--events", events, "--topic", "growth")
+    assert [each["topic"] for each in found["events"]["outcomes"]] == ["growth"]
+    assert any("1 of the 3 known events" in each for each in found["assumptions"])
+
+
+def test_a_list_of_events_that_names_no_topic_serves_any_topic(run, tmp_path):
+    (events := tmp_path / "events.csv").write_text("date,event\n2019-03-01,a\n2019-04-01,b\n")
+    assert run(at(10), "--events", events, "--topic", "growth")[0]["events"]["covered"] == 2
+
+
+def test_since_cuts_the_sessions_and_the_yearly_rate_but_not_the_baseline(run):
+    found, _ = run(at(10), "--since", "2019-07-01")
+    assert found["start"] == "2019-07-01"
+    assert found["stories"] == 12 * sum(day >= date(2019, 7, 1) for day in DAYS)
+    assert any("only as the baseline" in each for each in found["assumptions"])
+
+
+def test_an_unknown_topic_is_refused_with_the_choices_before_any_post_is_read(tmp_path):
+    _, *flags = arguments(tmp_path, at(10), "--topic", "Italy")
+    with pytest.raises(InputError, match=r"Did you mean --topic it\? Choose from: all, at, be"):
+        app(["backtest", "no-such-archive", *map(str, flags)], standalone_mode=False)

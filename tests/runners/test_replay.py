@@ -4,6 +4,7 @@ import json
 import random
 from base64 import b64decode
 from collections import Counter
+from datetime import timedelta
 
 import pytest
 
@@ -18,8 +19,8 @@ OUTCOMES = ("counted", "repeated", "irrelevant", "undecided", "rejected")
 FILES = {"summary.json", "counts.csv", "alerts.jsonl", "rejects.jsonl", "report.html"}
 
 
-def replay(out, *archives):
-    with replayed([str(path) for path in archives], ReadOptions(), load_settings()) as result:
+def replay(out, *archives, since=None):
+    with replayed(list(map(str, archives)), ReadOptions(), load_settings(), since) as result:
         write_results(result, out)
     summary = json.loads((out / "summary.json").read_text())
     assert summary["read"] == sum(summary[outcome] for outcome in OUTCOMES)
@@ -145,3 +146,38 @@ def test_the_reuters_archive_shows_the_euro_crisis(tmp_path):
     assert (summary["read"], summary["rejected"]) == (360_872, 0)
     crisis, calm = ("2010-05", "2011-11", "2012-05"), ("2007-04", "2009-08", "2013-08")
     assert max(map(tone, crisis)) + 0.1 < min(map(tone, calm))
+
+
+def test_posts_before_since_warm_the_baseline_and_are_left_out_of_the_results(tmp_path):
+    posts = shifted_stream()
+    archive, since = write_posts(tmp_path / "posts.jsonl", posts), START + timedelta(5, minutes=2)
+    replay(tmp_path / "whole", archive)
+    summary = replay(tmp_path / "late", archive, since=since)
+
+    alerts = lines(tmp_path / "whole/alerts.jsonl")
+    assert len(alerts) == 1
+    assert lines(tmp_path / "late/alerts.jsonl") == alerts
+    counted = [row for row in rows(tmp_path / "late") if row["topic"] == "all"]
+    assert summary["read"] == sum(each.time >= since for each in posts)
+    assert summary["counted"] == sum(int(row[label]) for row in counted for label in CLASSES)
+    assert summary["start"] == counted[0]["time"] == "2021-03-06T00:00:00Z"
+    assert "only as the baseline" in (tmp_path / "late/report.html").read_text()
+    assert replay(tmp_path / "after", archive, since=START + timedelta(8))["alerts"] == 0
+
+
+def test_a_baseline_that_starts_empty_at_since_is_named(tmp_path):
+    archive = write_posts(tmp_path / "posts.jsonl", shifted_stream(days=1))
+    assert "starts empty" in replay(tmp_path / "out", archive, since=START)["notes"][-1]
+
+
+def test_a_replay_leaves_nothing_of_an_earlier_backtest_and_all_of_the_users(tmp_path):
+    archive, out = write_posts(tmp_path / "posts.jsonl", [post()]), tmp_path / "out"
+    out.mkdir()
+    (out / "periods.csv").write_text("mine")
+    replay(out, archive)
+    assert {file.name for file in out.iterdir()} == FILES | {"periods.csv"}
+
+    for name in "backtest.json", "replay.html", "lags.csv", "history.om", "notes.txt":
+        (out / name).touch()
+    replay(out, archive)
+    assert {file.name for file in out.iterdir()} == FILES | {"notes.txt"}

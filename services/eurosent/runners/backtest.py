@@ -60,10 +60,19 @@ def backtest(
     until: datetime | None = None,
 ) -> str:
     """Write every result to `out`, and return the verdict as text."""
+    classifiers = [settings.load_classifier() for settings in settings_by_name.values()]
+    for classifier in classifiers:
+        _check_topic(topic, classifier)
     market = _read_series(series)
     timing, change, assumptions = conventions(market, series)
     periods = periods_of(market.dates, market.values, timing, change)
-    events = read_events(events_file, reading) if events_file else []
+    listed = read_events(events_file, reading) if events_file else []
+    events = _events_on(topic, listed, classifiers[0])
+    if len(events) < len(listed):
+        assumptions.append(
+            f"Only those with the topic {topic!r} are scored: {len(events)} of the {len(listed)} "
+            "known events."
+        )
 
     (name, settings), *others = settings_by_name.items()
     with replayed(archives, reading, settings, since, until) as replay:
@@ -74,7 +83,6 @@ def backtest(
             with replayed(archives, reading, settings, since, until) as other:
                 contenders.append(contender_of(name, other, topic, reading)[0])
         write_results(replay, out, REPLAY_PAGE)
-    events = with_topic_codes(events, replay.classifier)
     said = replay.notes, [*notes, market.note, *assumptions]
     whole = Backtest(replay.title, market.name, topic, change, periods, contenders, events, *said)
 
@@ -120,10 +128,8 @@ def contender_of(
     name: str, replay: Replay, topic: str, reading: ReadOptions
 ) -> tuple[Contender, list[str]]:
     store, classifier = replay.store, replay.classifier
-    known = (ALL_TOPICS, *(each for each in classifier.topic_names if each != ALL_TOPICS))
-    if topic not in known:
-        raise InputError(f"There is no topic {topic!r}. Choose from: {', '.join(known)}.")
-    counts, span = store.counts(), store.span()
+    span = replay.span
+    counts = store.counts(*span or (0, 0))
     stories = stories_on(counts, topic)
     if not (span and stories.by_class.any()):
         totals = store.totals()
@@ -156,13 +162,21 @@ def _known_by(time: int, dated: Ints) -> int:
     return max(time, int(earlier[-1]) + DAY_S) if len(earlier) else time
 
 
-def with_topic_codes(events: list[Event], classifier: Classifier) -> list[Event]:
+def _events_on(topic: str, events: list[Event], classifier: Classifier) -> list[Event]:
+    """A list that names no topic at all is taken to be about the one asked for."""
+    codes = _topic_codes([event.topic for event in events], classifier)
+    events = [replace(event, topic=codes.get(event.topic, event.topic)) for event in events]
+    if topic == ALL_TOPICS or all(event.topic == ALL_TOPICS for event in events):
+        return events
+    return [event for event in events if event.topic == topic]
+
+
+def _topic_codes(written: list[str], classifier: Classifier) -> dict[str, str]:
     """People write "Greece" where the counts say "gr"."""
-    names = list({event.topic for event in events} - {ALL_TOPICS, *classifier.topic_names})
+    names = list({*written} - {ALL_TOPICS, *map(str.lower, classifier.topic_names)})
     found = classifier.classify(names).topics if names else []
-    topics = ([each for each in some if each != ALL_TOPICS] for some in found)
-    codes = {name: some[0] for name, some in zip(names, topics, strict=True) if len(some) == 1}
-    return [replace(event, topic=codes.get(event.topic, event.topic)) for event in events]
+    topics = ([each.lower() for each in some if each != ALL_TOPICS] for some in found)
+    return {name: some[0] for name, some in zip(names, topics, strict=True) if len(some) == 1}
 
 
 def shared_periods(periods: Periods, contender: Contender) -> Periods:
@@ -174,6 +188,14 @@ def shared_periods(periods: Periods, contender: Contender) -> Periods:
                 "there is nothing to correlate. Check both files with `eurosent peek`."
             )
     return periods
+
+
+def _check_topic(topic: str, classifier: Classifier) -> None:
+    known = list(dict.fromkeys([ALL_TOPICS, *map(str.lower, classifier.topic_names)]))
+    if topic not in known:
+        meant = _topic_codes([topic], classifier).get(topic)
+        hint = f" Did you mean --topic {meant}?" if meant else ""
+        raise InputError(f"There is no topic {topic!r}.{hint} Choose from: {', '.join(known)}.")
 
 
 def _read_series(series: SeriesOptions) -> Market:

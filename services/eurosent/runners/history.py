@@ -8,6 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from eurosent.store import Store
+from eurosent.store.tables import LAST_KEY
 from eurosent_core import Classifier
 from eurosent_core.counting.counts import DAY_S
 from eurosent_core.counting.scored import score
@@ -21,10 +22,13 @@ def count_all(store: Store, batches: Iterable[Batch], classifier: Classifier, no
         store.commit([score(batch, classifier)], now)
 
 
-def archive_span(store: Store, now: float) -> tuple[int, int] | None:
-    """The span of the counts, without stray posts from the future: those close nothing."""
+def first_stray_day(store: Store, now: float) -> int:
+    """Where the posts with a mistaken date begin: in the future, and a week after all others.
+
+    They are counted but not watched, since the years before them would be one long silence.
+    """
     days = np.unique(
         [day for part in store.counts_in_parts(width_s=DAY_S) for day in np.unique(part.times)]
     )
     strays = days[1:][(days[1:] > now) & (np.diff(days) > _STRAY_AFTER_S)]
-    return store.span(before=int(strays[0])) if len(strays) else store.span()
+    return int(strays[0]) if len(strays) else LAST_KEY
