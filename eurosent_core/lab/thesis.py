@@ -12,6 +12,8 @@ from eurosent_core.lab.recipes import BUILT_IN, load_recipe
 from eurosent_core.lab.splits import Plan, by_time
 
 LATER_SHARE = 0.3
+SMALL_KNN, KNN = "kNN, cosine, tf-idf, k=3", "kNN, cosine, tf-idf, k=6"
+TUNED_SVM, LINEAR_SVM = "SVM, tf-idf, best of grid", "SVM, linear, binary"
 
 
 class Reported(NamedTuple):
@@ -24,9 +26,9 @@ class Reported(NamedTuple):
 
 
 REPORTED = {
-    "kNN, cosine, tf-idf, k=3": Reported(0.71, 0.74, 0.66, 0.70),
-    "kNN, cosine, tf-idf, k=6": Reported(0.72, 0.74, 0.68, 0.71),
-    "SVM, tf-idf, best of grid": Reported(0.73),
+    SMALL_KNN: Reported(0.71, 0.74, 0.66, 0.70),
+    KNN: Reported(0.72, 0.74, 0.68, 0.71),
+    TUNED_SVM: Reported(0.73),
 }
 
 
@@ -45,12 +47,10 @@ def redo_thesis(bench: Bench) -> ThesisStudy:
     neighbours, machines = studies.k_grid(knn), studies.svm_grid(tfidf_svm)
     grid = bench.run(neighbours + machines)
     named = {
-        **dict(
-            zip(
-                REPORTED, [neighbours[2], knn, best_of(grid[len(neighbours) :]).recipe], strict=True
-            )
-        ),
-        "SVM, linear, binary": BUILT_IN["thesis-svm"],
+        SMALL_KNN: studies.k_grid(knn, [3])[0],
+        KNN: knn,
+        TUNED_SVM: best_of(grid[len(neighbours) :]).recipe,
+        LINEAR_SVM: BUILT_IN["thesis-svm"],
         "naive Bayes": BUILT_IN["thesis-nb"],
         "default recipe": BUILT_IN["default"],
     }

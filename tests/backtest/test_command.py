@@ -9,6 +9,7 @@ import pytest
 from eurosent.cli.commands.backtest import app
 from eurosent_core import Classifier
 from eurosent_core.errors import InputError
+from tests.legibility import layout_faults
 from tests.support import eurosent
 
 DAYS = [day for n in range(280) if (day := date(2019, 1, 1) + timedelta(n)).weekday() < 5]
@@ -103,12 +104,16 @@ def test_the_report_opens_with_the_verdict_and_needs_nothing_else(leading, brows
     page.goto((leading[0] / "out/report.html").as_uri())
     assert page.locator("h1").inner_text() == f"Tone led {HOSTILE}."
     assert HOSTILE in page.locator("#events").inner_text()
-    assert HOSTILE in page.locator("svg.figure").nth(1).text_content()
+    assert HOSTILE in page.locator("svg.figure:visible").nth(1).text_content()
     assert page.locator("img").count() == 0
     assert len(requests) == 1
     page.get_by_role("link", name="each alert").click()
     assert page.url.endswith("replay.html")
     page.close()
+
+
+def test_the_report_can_be_read_on_a_phone_and_on_paper(leading, browser):
+    assert layout_faults(browser, leading[0] / "out/report.html") == []
 
 
 def test_news_from_just_after_the_close_is_no_lead(run):

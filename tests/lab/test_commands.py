@@ -4,17 +4,18 @@ import pytest
 
 from eurosent_core.errors import InputError
 from tests.lab import made
+from tests.legibility import layout_faults, least_contrast
 from tests.support import eurosent
 
 QUICK = ["--folds", 2, "--repeats", 1, "--jobs", 1]
 
 
 @pytest.fixture
-def study(cli, tmp_path):
+def study(cli, tmp_path, browser):
     def run(command, *words):
         printed = json.loads(cli("lab", command, *words, "--json"))
         assert printed == json.loads((tmp_path / f"eurosent-lab/{command}.json").read_text())
-        assert "<svg" in (tmp_path / f"eurosent-lab/{command}.html").read_text()
+        assert layout_faults(browser, tmp_path / f"eurosent-lab/{command}.html") == []
         return printed
 
     return run
@@ -35,8 +36,10 @@ def test_compare_prints_a_table_and_writes_a_page_where_posts_stay_text(tmp_path
     page.goto((tmp_path / "r.html").as_uri())
     text = page.inner_text("main")
     assert all(word in text for word in ("ROC: neutral", "Precision and recall", "<img src=x>"))
-    assert (page.locator("svg").count(), page.locator("img").count(), len(requests)) == (3, 0, 1)
+    assert (page.locator("img").count(), len(requests)) == (0, 1)
     page.close()
+    for scheme in "light", "dark":
+        assert least_contrast(browser, tmp_path / "r.html", "Confusion", scheme) > 100
 
 
 @pytest.mark.parametrize(("split", "said"), [("holdout", "hold-out of 1"), ("time", "2012-03-13")])
@@ -67,12 +70,20 @@ def test_select(study, labelled):
         assert found[method][0]["term"][:4] in cues
 
 
-def test_thesis(study, labelled):
+def test_thesis(study, labelled, tmp_path):
     found = study("thesis", labelled, *QUICK, "--sample", "positive=20,negative=18")
     assert "38 posts (20 positive, 18 negative)" in found["method"]
     reported = [row.get("thesis_accuracy") for row in found["recipes"]]
     assert reported == [0.71, 0.72, 0.73, None, None, None]
     assert {"later", "k", "kernels", "curve", "classes"} < set(found)
+    tested = {frozenset((row["recipe"], row["against"])) for row in found["pairs"]}
+    assert len(tested) == 15
+    assert frozenset(("SVM, linear, binary", "kNN, cosine, tf-idf, k=6")) in tested
+    page = (tmp_path / "eurosent-lab/thesis.html").read_text()
+    for said in "90 labelled posts from", "posts.csv", "30 neutral posts", "22 posts that --sample":
+        assert said in page
+    assert "The linear SVM" in found["verdict"]
+    assert "head start of default recipe" in found["verdict"]
 
 
 @pytest.fixture

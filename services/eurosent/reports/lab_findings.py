@@ -51,14 +51,22 @@ class Section:
 
 @dataclass
 class Findings:
+    """`read` names the input and the rows left out; the terminal has shown it already."""
+
     study: str
     title: str
+    read: list[str]
     method: str
     verdict: str
     sections: list[Section]
 
     def as_json(self) -> str:
-        head = {"study": self.study, "method": self.method, "verdict": self.verdict}
+        head: dict[str, Any] = {
+            "study": self.study,
+            "read": self.read,
+            "method": self.method,
+            "verdict": self.verdict,
+        }
         tables = {section.key: section.rows for section in self.sections if section.rows}
         return msgspec.json.format(msgspec.json.encode(head | tables, enc_hook=float)).decode()
 

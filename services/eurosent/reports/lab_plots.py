@@ -1,14 +1,14 @@
-"""The lab's figures. Margins are set by hand: fitting them takes longer than a small study."""
+"""The lab's figures."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from markupsafe import Markup
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 from threadpoolctl import threadpool_limits
@@ -19,8 +19,10 @@ from eurosent.reports.figures import (
     NEGATIVE,
     POSITIVE,
     SECOND,
-    inline_svg,
-    new_figure,
+    full_width,
+    legend,
+    new_axes,
+    panels,
 )
 from eurosent_core.kernels.arrays import Floats, Ints
 
@@ -29,31 +31,29 @@ if TYPE_CHECKING:
     from eurosent_core.lab.studies import CurvePoint
     from eurosent_core.lab.themes import Theme
 
-WIDTH = 11
 _COLOURS = colormaps["tab10"]
 _CURVE_POINTS = 300
+# Translucent, so that the page's own ink can be read on every cell in both themes.
+_SHADES = LinearSegmentedColormap.from_list("", [to_rgba(ACCENT, 0.04), to_rgba(ACCENT, 0.75)])
 
 
-def _panels(
-    rows: int, columns: int, height: float, left: float = 0.7, legend: int = 0
-) -> tuple[Figure, list[Axes]]:
-    """Inches: each row's `height`, the `left` margin. `legend` is its number of entries."""
-    below = 0.5 + 0.22 * math.ceil(legend / 2)
-    total = rows * (height + 0.8) - 0.5 + below
-    figure = new_figure(WIDTH, total, fit=False)
-    margins = {"left": left / WIDTH, "right": 0.98, "top": 1 - 0.3 / total, "bottom": below / total}
-    spacing = {"hspace": 0.8 / height, "wspace": 0.09 * columns}
-    grid = figure.subplots(rows, columns, squeeze=False, gridspec_kw=margins | spacing)
-    return figure, list(grid.flat)
+def _short(name: str, most: int = 50) -> str:
+    return name if len(name) <= most else f"…{name[1 - most :]}"
 
 
-def _legend(figure: Figure, axes: Axes) -> None:
-    figure.legend(*axes.get_legend_handles_labels(), loc="lower center", ncols=2, borderaxespad=0)
+def _legend(names: Iterable[str]) -> Markup:
+    return legend({name: _colour(place) for place, name in enumerate(names)})
 
 
-def _short(name: str, most: int = 60) -> str:
-    # matplotlib leaves a label that starts with an underscore out of the legend.
-    return (name if len(name) <= most else f"…{name[1 - most :]}").lstrip("_")
+def _named_rows(names: Sequence[str], on_right: Sequence[bool]) -> Axes:
+    """Each name stands above its row, where a phone has room for it."""
+    axes = new_axes(0.4 * len(names), left=0.25, top=0.05)
+    for place, name in enumerate(names):
+        x, side = (1, "right") if on_right[place] else (0, "left")
+        axes.text(x, place - 0.25, _short(name), ha=side, transform=axes.get_yaxis_transform())
+    axes.set(yticks=[], ylim=(len(names) - 0.6, -0.65))
+    axes.spines["left"].set_visible(False)
+    return axes
 
 
 def _colour(place: int) -> Any:
@@ -72,18 +72,16 @@ def _log_ticks(axes: Axes, ticks: Sequence[int]) -> None:
 
 
 def accuracies(outcomes: Sequence["Outcome"]) -> Markup:
-    names = [_short(outcome.recipe.name) for outcome in outcomes]
-    left = 0.4 + 0.075 * max(map(len, names))
-    figure, (axes,) = _panels(1, 1, 0.3 * len(names) + 0.2, left)
-    places = range(len(names))
+    majority, places = outcomes[0].scores.majority_accuracy, range(len(outcomes))
+    middle = (majority + max(outcome.interval[1] for outcome in outcomes)) / 2
+    on_right = [outcome.accuracy > middle for outcome in outcomes]
+    axes = _named_rows([outcome.recipe.name for outcome in outcomes], on_right)
     axes.hlines(places, *zip(*(outcome.interval for outcome in outcomes), strict=True))
     axes.plot([outcome.accuracy for outcome in outcomes], places, "o")
-    axes.axvline(outcomes[0].scores.majority_accuracy, color=MUTED, linestyle="--")
-    axes.set_yticks(places, names)
-    axes.set_ylim(len(names) - 0.5, -0.5)
-    axes.set_xlabel("accuracy and its 95% interval; dashed: always answering the largest class")
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    return inline_svg(figure, "Accuracy of each recipe")
+    axes.axvline(majority, color=MUTED, linestyle="--", linewidth=0.7)
+    axes.set_xlabel("accuracy; dashed: always the largest class")
+    axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    return full_width(axes, "Accuracy of each recipe")
 
 
 def _thinned(*lines: Floats) -> list[Floats]:
@@ -92,52 +90,55 @@ def _thinned(*lines: Floats) -> list[Floats]:
 
 
 def roc_and_precision(outcomes: Sequence["Outcome"]) -> Markup:
-    classes = list(outcomes[0].curves)
-    figure, panels = _panels(2, len(classes), 2.4, legend=len(outcomes))
-    for name, roc, precision in zip(classes, panels, panels[len(classes) :], strict=False):
+    rocs, precisions = [], []
+    for name in outcomes[0].curves:
+        roc, precision = new_axes(2.2), new_axes(2.2)
         roc.plot([0, 1], [0, 1], color=MUTED, linestyle=":")
         for place, outcome in enumerate(outcomes):
             curves = outcome.curves[name]
-            style = {"color": _colour(place), "label": _short(outcome.recipe.name)}
+            style = {"color": _colour(place)}
             roc.plot(*_thinned(curves.false_positive_rates, curves.true_positive_rates), **style)
             steps = _thinned(curves.recalls, curves.precisions)
             precision.plot(*steps, drawstyle="steps-post", **style)
         square = {"xlim": (0, 1), "ylim": (0, 1.02), "xticks": [0, 0.5, 1], "yticks": [0, 0.5, 1]}
         roc.set(xlabel="false-positive rate", ylabel="recall", **square)
         precision.set(xlabel="recall", ylabel="precision", **square)
-        roc.set_title(f"ROC: {name}", y=1)
-        precision.set_title(f"Precision and recall: {name}", y=1)
-    _legend(figure, panels[0])
-    return inline_svg(figure, "ROC and precision-recall curves")
+        rocs.append(_titled(roc, f"ROC: {name}"))
+        precisions.append(_titled(precision, f"Precision and recall: {name}"))
+    return panels(rocs) + panels(precisions) + _legend(each.recipe.name for each in outcomes)
 
 
-def _cells(axes: Axes, values: Floats, low: float, high: float, style: str) -> None:
-    colours = colormaps["Blues"]
+def _titled(axes: Axes, title: str) -> tuple[Axes, str]:
+    axes.set_title(title, y=1)
+    return axes, title
+
+
+def _shade(axes: Axes, values: Floats, low: float, high: float, style: str) -> None:
+    """A matrix of shares, each printed in per cent if there is room."""
     axes.grid(False)
-    axes.pcolormesh(values, cmap=colours, vmin=low, vmax=high)
+    axes.pcolormesh(values, cmap=_SHADES, vmin=low, vmax=high)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    if max(values.shape) <= 14:
+    if values.shape[0] <= 14 and values.shape[1] <= 9:
         for (row, column), value in np.ndenumerate(values):
-            ink = "white" if value > low + 0.6 * (high - low) else "#17202e"
             text = style.format(100 * value)
-            axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=ink)
+            axes.text(column + 0.5, row + 0.5, text, ha="center", va="center")
 
 
 def confusions(outcomes: Sequence["Outcome"]) -> Markup:
-    figure, panels = _panels(math.ceil(len(outcomes) / 3), 3, 1.1, left=0.8)
-    for axes in panels[len(outcomes) :]:
-        axes.remove()
-    for axes, outcome in zip(panels, outcomes, strict=False):
+    plots = []
+    for outcome in outcomes:
+        axes = new_axes(1.1, left=0.7, bottom=0.3)
         confusion, labels = outcome.scores.confusion, list(outcome.scores.classes)
         answers = [*outcome.corpus.classes, "undecided"]
         counts = np.array([[confusion[label][given] for given in answers] for label in labels])
-        _cells(axes, counts / counts.sum(axis=1, keepdims=True), 0, 1, "{:.0f}%")
+        _shade(axes, counts / counts.sum(axis=1, keepdims=True), 0, 1, "{:.0f}%")
         axes.set_xticks(np.arange(len(answers)) + 0.5, answers, size=8)
         axes.set_yticks(np.arange(len(labels)) + 0.5, labels, size=8)
         axes.invert_yaxis()
-        axes.set_title(_short(outcome.recipe.name, 32), y=1)
-    return inline_svg(figure, "Confusion matrices")
+        axes.set_title(_short(outcome.recipe.name, 36), y=1)
+        plots.append((axes, f"Confusion matrix of {outcome.recipe.name}"))
+    return panels(plots)
 
 
 def _line(axes: Axes, across: Sequence[int], outcomes: Sequence["Outcome"], **style: Any) -> None:
@@ -147,24 +148,22 @@ def _line(axes: Axes, across: Sequence[int], outcomes: Sequence["Outcome"], **st
 
 
 def by_k(outcomes: Sequence["Outcome"]) -> Markup:
-    figure, (axes,) = _panels(1, 1, 2.2)
+    axes = new_axes(2.2, top=0.1)
     _line(axes, [outcome.recipe.learner.parameters["k"] for outcome in outcomes], outcomes)
     _accuracy_axis(axes, "k, the number of neighbours")
     axes.xaxis.set_major_locator(MaxNLocator(15, integer=True))
-    return inline_svg(figure, "Accuracy by k")
+    return full_width(axes, "Accuracy by k")
 
 
 def heat_maps(kernels: Mapping[str, Sequence["Outcome"]]) -> Markup:
     """Each kernel's cells come by γ and then by C."""
-    figure, panels = _panels(math.ceil(len(kernels) / 2), 2, 2.2)
-    every = [cell.accuracy for cells in kernels.values() for cell in cells]
-    for axes in panels[len(kernels) :]:
-        axes.remove()
-    for axes, (kernel, cells) in zip(panels, kernels.items(), strict=False):
+    plots, every = [], [cell.accuracy for cells in kernels.values() for cell in cells]
+    for kernel, cells in kernels.items():
+        axes = new_axes(2, left=0.5)
         settings = [cell.recipe.learner.parameters for cell in cells]
         cs, gammas = (list(dict.fromkeys(each[key] for each in settings)) for key in ("C", "gamma"))
         values = np.array([cell.accuracy for cell in cells]).reshape(len(gammas), len(cs))
-        _cells(axes, values, min(every), max(every) + 1e-9, "{:.1f}")
+        _shade(axes, values, min(every), max(every) + 1e-9, "{:.1f}")
         row, column = divmod(int(values.argmax()), len(cs))
         axes.add_patch(
             Rectangle((column, row), 1, 1, fill=False, ec=NEGATIVE, lw=2.5, clip_on=False)
@@ -176,51 +175,52 @@ def heat_maps(kernels: Mapping[str, Sequence["Outcome"]]) -> Markup:
             powers = [f"{math.log2(gamma):g}" for gamma in gammas]
             axes.set(yticks=np.arange(len(gammas)) + 0.5, yticklabels=powers, ylabel="log₂ γ")
         axes.set_xlabel("log₂ C")
-        axes.set_title(kernel, y=1)
-    return inline_svg(figure, "Accuracy by C and γ")
+        plots.append(_titled(axes, f"{kernel} kernel"))
+    return panels(plots)
 
 
 def learning_curves(curves: Sequence[Sequence["CurvePoint"]]) -> Markup:
-    figure, (axes,) = _panels(1, 1, 3, legend=len(curves))
+    axes = new_axes(2.8, top=0.1)
     sizes = [point.posts for point in curves[0]]
     for place, curve in enumerate(curves):
-        name, colour = _short(curve[0].outcome.recipe.name), _colour(place)
-        _line(axes, sizes, [point.outcome for point in curve], color=colour, label=name)
+        colour = _colour(place)
+        _line(axes, sizes, [point.outcome for point in curve], color=colour)
         axes.plot(sizes, [point.train_accuracy for point in curve], "--", color=colour, lw=1)
     _accuracy_axis(axes, "training posts")
     _log_ticks(axes, sizes)
-    _legend(figure, axes)
-    return inline_svg(figure, "Learning curves")
+    names = (curve[0].outcome.recipe.name for curve in curves)
+    return full_width(axes, "Learning curves") + _legend(names)
 
 
 def by_selection(rows: Sequence[Mapping[str, Any]]) -> Markup:
     """The first row is without selection."""
     methods = list(dict.fromkeys(row["method"] for row in rows[1:]))
-    figure, panels = _panels(1, 2, 2.6, legend=len(methods) + 1)
     titles = {"accuracy": "As served: undecided is wrong", "forced_accuracy": "If forced to guess"}
-    panels[1].sharey(panels[0])
-    for axes, (key, title) in zip(panels, titles.items(), strict=True):
-        axes.axhline(rows[0][key], color=MUTED, linestyle="--", label=rows[0]["method"])
-        for method in methods:
+    shown, plots = [row[key] for row in rows for key in titles], []
+    for key, title in titles.items():
+        axes = new_axes(2.4)
+        axes.set_ylim(min(shown) - 0.02, max(shown) + 0.02)
+        axes.axhline(rows[0][key], color=MUTED, linestyle="--")
+        for place, method in enumerate(methods):
             own = [(row["top"], row[key]) for row in rows if row["method"] == method]
-            axes.plot(*zip(*own, strict=True), "o-", ms=4, label=method)
+            axes.plot(*zip(*own, strict=True), "o-", ms=4, color=_colour(place))
         _accuracy_axis(axes, "terms kept")
         _log_ticks(axes, sorted({row["top"] for row in rows[1:]}))
-        axes.set_title(title, y=1)
-    _legend(figure, panels[0])
-    return inline_svg(figure, "Accuracy by the number of terms")
+        plots.append(_titled(axes, title))
+    colours = {method: _colour(place) for place, method in enumerate(methods)}
+    return panels(plots) + legend(colours | {rows[0]["method"]: MUTED}, {rows[0]["method"]: "╌"})
 
 
-def _map(height: float) -> tuple[Figure, Axes]:
-    figure, (axes,) = _panels(1, 1, height, left=0.2)
+def _map(height: float) -> Axes:
+    axes = new_axes(height, left=0.05, top=0.05, bottom=0.05)
     axes.set(xticks=[], yticks=[])
     axes.margins(0.18, 0.08)
     axes.spines[:].set_visible(True)
-    return figure, axes
+    return axes
 
 
 def term_map(names: Sequence[str], places: Floats, marked: Sequence[bool]) -> Markup:
-    figure, axes = _map(5)
+    axes = _map(5)
     axes.scatter(
         places[:, 0], places[:, 1], s=18, c=[SECOND if each else ACCENT for each in marked]
     )
@@ -228,7 +228,7 @@ def term_map(names: Sequence[str], places: Floats, marked: Sequence[bool]) -> Ma
     taken: list[tuple[Floats, float]] = []
     for row in np.argsort(-places[:, 1], kind="stable"):
         # Terms that always occur together share a point, so a label steps down until it is free.
-        label, width = places[row] + spans * [0.008, 0], spans[0] * 0.009 * (len(names[row]) + 1)
+        label, width = places[row] + spans * [0.008, 0], spans[0] * 0.024 * (len(names[row]) + 1)
         while any(
             abs(label[1] - other[1]) < 0.035 * spans[1] and -width < label[0] - other[0] < length
             for other, length in taken
@@ -238,16 +238,18 @@ def term_map(names: Sequence[str], places: Floats, marked: Sequence[bool]) -> Ma
         axes.plot(*np.column_stack([places[row], label]), color=MUTED, lw=0.4)
         weight = "bold" if marked[row] else "normal"
         axes.text(label[0], label[1], names[row], va="center", weight=weight)
-    return inline_svg(figure, "A map of the terms")
+    return full_width(axes, "A map of the terms")
 
 
 def theme_tones(themes: Sequence["Theme"]) -> Markup:
-    figure, (axes,) = _panels(1, 1, 0.25 * len(themes) + 0.2, left=2.8)
     tones = [theme.tone or 0 for theme in themes]
     names = [f"{number}: {', '.join(t.terms[:3])[:32]}" for number, t in enumerate(themes, 1)]
-    axes.barh(names, tones, color=[POSITIVE if tone > 0 else NEGATIVE for tone in tones])
-    axes.set(xlim=(-1, 1), ylim=(len(themes) - 0.5, -0.5), xlabel="tone")
-    return inline_svg(figure, "The tone of each theme")
+    axes = _named_rows(names, [tone > 0 for tone in tones])
+    axes.barh(
+        range(len(names)), tones, 0.35, color=[POSITIVE if tone > 0 else NEGATIVE for tone in tones]
+    )
+    axes.set(xlim=(-1, 1), xticks=[-1, -0.5, 0, 0.5, 1], xlabel="tone")
+    return full_width(axes, "The tone of each theme")
 
 
 def theme_map(points: Floats, themes: Ints, seed: int) -> Markup:
@@ -257,11 +259,11 @@ def theme_map(points: Floats, themes: Ints, seed: int) -> Markup:
     settings = {"perplexity": min(30, len(points) / 3), "max_iter": 400, "random_state": seed}
     with threadpool_limits(1):  # on so few points, threads only wait for each other
         places = TSNE(metric="cosine", init="random", **settings).fit_transform(points)
-    figure, axes = _map(4.5)
+    axes = _map(4.5)
     for theme in np.unique(themes).tolist():
         own, colour = places[themes == theme], _colour(theme)
         axes.plot(*own.T, ".", color=colour, alpha=0.7, ms=9, mew=0)
         badge = {"boxstyle": "circle,pad=0.4", "facecolor": colour, "edgecolor": "white"}
         x, y = np.median(own, axis=0)
         axes.text(x, y, str(theme + 1), color="white", ha="center", va="center", bbox=badge)
-    return inline_svg(figure, "A map of the stories")
+    return full_width(axes, "A map of the stories")

@@ -1,6 +1,8 @@
 """The tables of the studies that score recipes."""
 
+import math
 from collections.abc import Sequence
+from itertools import combinations
 from statistics import fmean
 from typing import Any
 
@@ -38,10 +40,38 @@ def accuracy_row(outcome: Outcome) -> dict[str, Any]:
     }
 
 
+def corrected_p(one: Outcome, other: Outcome, recipes: int) -> float:
+    """Bonferroni's correction for every pair, since readers pick their pair after the fact."""
+    return min(1.0, math.comb(recipes, 2) * one.p_value_against(other))
+
+
 def p_values(outcomes: Sequence[Outcome]) -> list[float | None]:
-    """Against the best. It was picked after the fact, so Bonferroni counts every pair."""
-    best, pairs = best_of(outcomes), len(outcomes) * (len(outcomes) - 1) / 2
-    return [None if o is best else min(1.0, pairs * o.p_value_against(best)) for o in outcomes]
+    """Each against the best."""
+    best = best_of(outcomes)
+    return [None if each is best else corrected_p(each, best, len(outcomes)) for each in outcomes]
+
+
+def pairs(outcomes: Sequence[Outcome]) -> Section:
+    ranked = sorted(outcomes, key=lambda outcome: -outcome.accuracy)
+    rows = [
+        {
+            "recipe": ahead.recipe.name,
+            "against": behind.recipe.name,
+            "lead": 100 * (ahead.accuracy - behind.accuracy),
+            "p_alone": ahead.p_value_against(behind),
+            "p_corrected": corrected_p(ahead, behind, len(outcomes)),
+        }
+        for ahead, behind in combinations(ranked, 2)
+    ]
+    columns = [
+        RECIPE, Column("against", "against"), Column("lead", "lead, points", ".1f"),
+        Column("p_alone", "p alone", ".3f"), Column("p_corrected", "p corrected", ".3f"),
+    ]  # fmt: skip
+    note = (
+        "A lead is more than luck if its corrected p is below 0.05. “p alone” holds only for a "
+        "pair that you chose before you saw the results."
+    )
+    return Section("pairs", "Every pair", note, columns, rows, printed=False)
 
 
 def ranking(outcomes: Sequence[Outcome]) -> Section:
@@ -74,6 +104,16 @@ def ranking(outcomes: Sequence[Outcome]) -> Section:
 
 
 def verdict(outcomes: Sequence[Outcome]) -> str:
+    helped = [outcome.recipe.name for outcome in outcomes if outcome.recipe.text.direction]
+    if not 0 < len(helped) < len(outcomes):
+        return _winner(outcomes)
+    return (
+        f"{_winner(outcomes)} Note the head start of {'; '.join(helped)}: it comes with lists of "
+        "good and bad economic words, while the rest learn from these posts alone."
+    )
+
+
+def _winner(outcomes: Sequence[Outcome]) -> str:
     best, majority = best_of(outcomes), outcomes[0].scores.majority_accuracy
     said = f"Best: {best.recipe.name}, {best.accuracy:.1%}"
     if best.interval[0] <= majority:

@@ -5,7 +5,21 @@ from typing import Any
 from eurosent.reports import lab_sections
 from eurosent.reports.lab_findings import Column, Section
 from eurosent.reports.lab_sections import ACCURACY, PER_CLASS, PERCENT, RECIPE, accuracy_row
-from eurosent_core.lab.thesis import REPORTED, ThesisStudy
+from eurosent_core.lab.thesis import KNN, LINEAR_SVM, REPORTED, TUNED_SVM, ThesisStudy
+
+
+def verdict(study: ThesisStudy) -> str:
+    """The thesis's own question first: does an SVM beat kNN?"""
+    by_name = {outcome.recipe.name: outcome for outcome in study.models}
+    knn, sentences = by_name[KNN], []
+    for name, svm in ("linear SVM", by_name[LINEAR_SVM]), ("grid's best SVM", by_name[TUNED_SVM]):
+        p = lab_sections.corrected_p(svm, knn, len(study.models))
+        side = "beats" if svm.accuracy > knn.accuracy else "loses to"
+        sentences.append(
+            f"The {name} ({svm.accuracy:.1%}) {side if p < 0.05 else 'cannot be told from'} "
+            f"kNN with k=6 ({knn.accuracy:.1%})."
+        )
+    return " ".join([*sentences, lab_sections.verdict(study.models)])
 
 
 def sections(study: ThesisStudy) -> list[Section]:
@@ -19,7 +33,10 @@ def sections(study: ThesisStudy) -> list[Section]:
         rows.append(row)
     theirs = [
         Column("thesis_accuracy", "thesis: accuracy", ".0%"),
-        *(Column(f"thesis_{column.key}", column.heading, ".0%") for column in PER_CLASS),
+        *(
+            Column(f"thesis_{column.key}", f"thesis: {column.heading}", ".0%")
+            for column in PER_CLASS
+        ),
     ]
     columns = [RECIPE, *ACCURACY, *PER_CLASS, Column("p_against_best", "p vs best", ".3f"), *theirs]
     note = (
@@ -28,6 +45,7 @@ def sections(study: ThesisStudy) -> list[Section]:
     )
     figures = [("accuracies", study.models)]
     found = [Section("recipes", "This study and the thesis's", note, columns, rows, figures)]
+    found.append(lab_sections.pairs(study.models))
     if study.later_plan:
         title = f"On later posts: {study.later_plan.description}"
         note = "The thesis's tf-idf SVM won its cross-validation and then failed on new tweets."

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from eurosent.cli.commands.lab.options import Run, with_groups
-from eurosent.cli.commands.lab.session import hand_over, importing, note, report_path
+from eurosent.cli.commands.lab.session import InputNotes, hand_over, importing, note, report_path
 from eurosent.cli.options import ModelFile
 from eurosent.cli.reading import with_reading
 from eurosent.files.options import ReadOptions
@@ -22,19 +22,19 @@ Dimensions = Annotated[int, typer.Option(min=2, max=1000, help="Dimensions of th
 MinFrequency = Annotated[int, typer.Option(min=1, help="The fewest stories that hold a term.")]
 
 
-def _read(files: list[Path], reading: ReadOptions, run: Run) -> list[str]:
+def _read(files: list[Path], reading: ReadOptions, run: Run) -> tuple[list[str], InputNotes]:
     from eurosent.files.posts.texts import read_texts
 
-    texts, rejects = [], []
+    texts, rejects, read = [], [], InputNotes()
     for file in files:
-        for part in read_texts(file, reading, on_note=note):
+        for part in read_texts(file, reading, on_note=read.add):
             texts += part.texts
             rejects += part.rejects
     if rejects:
-        note(f"Left out {len(rejects):,} rows; at {rejects[0].where}: {rejects[0].reason}.")
+        read.add(f"Left out {len(rejects):,} rows; at {rejects[0].where}: {rejects[0].reason}.")
     report_path(run, "")  # fail now, not after the study
-    note(f"Mapping {len(texts):,} posts.")
-    return texts
+    read.add(f"Read {len(texts):,} posts from {', '.join(map(str, files))}.")
+    return texts, read
 
 
 def _method(space: "Space", run: Run) -> str:
@@ -60,7 +60,7 @@ def similar(
     reading: ReadOptions,
 ) -> None:
     """The terms and posts nearest to a word or a text by LSA, with a map."""
-    texts = _read(files, reading, run)
+    texts, read = _read(files, reading, run)
     with importing():
         from eurosent.reports import lab_space
         from eurosent.reports.lab_findings import Findings
@@ -76,7 +76,7 @@ def similar(
     values = ", ".join(f"{value:.2f}" for value in space.singular_values[:5])
     verdict = f"The largest singular values are {values}."
     title = "Similar terms and posts"
-    hand_over(Findings("similar", title, _method(space, run), verdict, sections), run)
+    hand_over(Findings("similar", title, read, _method(space, run), verdict, sections), run)
 
 
 @app.command()
@@ -106,10 +106,10 @@ def cluster(
         from eurosent_core.lab.themes import find_themes
 
     classifier = Classifier.load(model or load_settings().model)
-    texts = _read(files, reading, run)
+    texts, read = _read(files, reading, run)
     if relevant_only:
         texts = list(compress(texts, classifier.classify(texts).relevant))
-        note(f"{len(texts):,} of them are relevant.")
+        read.add(f"{len(texts):,} of them are relevant.")
     space = Space(texts, dimensions, BALANCED, min_frequency, run.seed)
     note(f"Clustering {len(space.texts):,} stories, {restarts} times over.")
     labels = classifier.classify(space.texts).label_codes
@@ -119,4 +119,4 @@ def cluster(
     if placed < len(space.texts):
         verdict += f" The other {len(space.texts) - placed:,} have no term in common with them."
     sections = lab_space.themes(space, found, run.seed)
-    hand_over(Findings("cluster", "Themes", _method(space, run), verdict, sections), run)
+    hand_over(Findings("cluster", "Themes", read, _method(space, run), verdict, sections), run)

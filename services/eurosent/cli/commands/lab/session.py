@@ -26,6 +26,14 @@ def note(message: str) -> None:
     print(message, file=sys.stderr)
 
 
+class InputNotes(list[str]):
+    """Sentences on what was read and left out, shown at once and kept for the report."""
+
+    def add(self, sentence: str) -> None:
+        note(sentence)
+        self.append(sentence)
+
+
 @contextmanager
 def importing() -> Iterator[None]:
     """Imports make a million lasting objects, and collecting among them only loses time."""
@@ -75,14 +83,15 @@ def open_bench(
     *,
     most_repeats: int,
     polar: bool = False,
-) -> "Bench":
+) -> tuple["Bench", InputNotes]:
+    read = InputNotes()
     with importing():
         from joblib import cpu_count
 
         from eurosent_core.lab import splits
         from eurosent_core.lab.bench import Bench
 
-        corpus = _read(files, reading, design, run.seed, polar)
+        corpus = _read(files, reading, design, run.seed, polar, read)
         if design.split == "time":
             plan = splits.by_time(corpus, design.test_share)
         elif design.split == "holdout":
@@ -93,11 +102,17 @@ def open_bench(
             plan = splits.cross_validation(corpus, design.folds, repeats, run.seed)
     report_path(run, "")  # fail now, not after the study
     jobs = design.jobs or cpu_count()
-    return Bench(corpus, plan, run.seed, jobs, design.max_minutes, time.thread_time, Progress())
+    bench = Bench(corpus, plan, run.seed, jobs, design.max_minutes, time.thread_time, Progress())
+    return bench, read
 
 
 def _read(
-    files: list[Path], reading: ReadOptions, design: Design, seed: int, polar: bool
+    files: list[Path],
+    reading: ReadOptions,
+    design: Design,
+    seed: int,
+    polar: bool,
+    read: InputNotes,
 ) -> "Corpus":
     from eurosent.files.posts.labelled import read_labelled
     from eurosent_core.lab.corpus import Corpus
@@ -105,7 +120,8 @@ def _read(
     from eurosent_core.training.examples import may_train_on
 
     sizes = sample_sizes(design.sample) if design.sample else None
-    found = read_labelled(files, reading, on_note=note)
+    found = read_labelled(files, reading, on_note=read.add)
+    read.add(f"Read {len(found.texts):,} labelled posts from {', '.join(map(str, files))}.")
     rows, left_out = [], Counter[str]()
     for row, label in enumerate(found.labels):
         if not may_train_on(found.sources[row]):
@@ -117,9 +133,11 @@ def _read(
         else:
             rows.append(row)
     for reason, count in left_out.items():
-        note(f"Left out {count:,} {reason}.")
+        read.add(f"Left out {count:,} {reason}.")
     if sizes:
-        rows = [rows[place] for place in draw([found.labels[row] for row in rows], sizes, seed)]
+        drawn = draw([found.labels[row] for row in rows], sizes, seed)
+        read.add(f"Left out {len(rows) - len(drawn):,} posts that --sample did not draw.")
+        rows = [rows[place] for place in drawn]
     times = [found.times[row] if found.times else None for row in rows]
     return Corpus(
         [found.texts[row] for row in rows],

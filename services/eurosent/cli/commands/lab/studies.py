@@ -53,14 +53,17 @@ def compare(
 ) -> None:
     """Score recipes side by side, with intervals, a paired test and speed."""
     chosen = _recipes(recipes)
-    bench = open_bench(files, reading, design, run, most_repeats=10)
+    bench, read = open_bench(files, reading, design, run, most_repeats=10)
     from eurosent.reports import lab_sections
     from eurosent.reports.lab_findings import Findings
 
     outcomes = bench.run(chosen, timed=True)
-    sections = [lab_sections.ranking(outcomes), *lab_sections.diagnostics(outcomes)]
+    sections = [lab_sections.ranking(outcomes), lab_sections.pairs(outcomes)]
+    sections += lab_sections.diagnostics(outcomes)
     verdict = lab_sections.verdict(outcomes)
-    hand_over(Findings("compare", "Recipes compared", method_of(bench), verdict, sections), run)
+    hand_over(
+        Findings("compare", "Recipes compared", read, method_of(bench), verdict, sections), run
+    )
 
 
 @app.command()
@@ -105,11 +108,13 @@ def grid(
             numbers("--log2-c", log2_c, -30, 30) if log2_c else studies.LOG2_CS,
             numbers("--log2-gamma", log2_gamma, -30, 30) if log2_gamma else studies.LOG2_GAMMAS,
         )
-    bench = open_bench(files, reading, design, run, most_repeats=3)
+    bench, read = open_bench(files, reading, design, run, most_repeats=3)
     outcomes = bench.run(cells)
     sections = [*lab_sections.grid(outcomes), *lab_sections.diagnostics([best_of(outcomes)])]
     verdict = lab_sections.best_setting(outcomes)
-    hand_over(Findings("grid", "A grid of settings", method_of(bench), verdict, sections), run)
+    hand_over(
+        Findings("grid", "A grid of settings", read, method_of(bench), verdict, sections), run
+    )
 
 
 @app.command()
@@ -126,7 +131,7 @@ def curve(
 ) -> None:
     """Learning curves: would more labelled posts help?"""
     chosen = _recipes(recipes)
-    bench = open_bench(files, reading, design, run, most_repeats=3)
+    bench, read = open_bench(files, reading, design, run, most_repeats=3)
     from eurosent.reports import lab_sections
     from eurosent.reports.lab_findings import Findings
     from eurosent_core.lab.studies import learning_curves
@@ -135,7 +140,7 @@ def curve(
     outcomes = [each[-1].outcome for each in curves]
     sections = [lab_sections.curves(curves), *lab_sections.diagnostics(outcomes)]
     verdict = lab_sections.verdict(outcomes)
-    hand_over(Findings("curve", "Learning curves", method_of(bench), verdict, sections), run)
+    hand_over(Findings("curve", "Learning curves", read, method_of(bench), verdict, sections), run)
 
 
 @app.command()
@@ -171,7 +176,7 @@ def select(
     known = studies.FILTERS + studies.WRAPPERS
     methods = choices("--method", method, known) if method else studies.FILTERS
     variants = studies.selections(base, methods, tops)
-    bench = open_bench(files, reading, design, run, most_repeats=1)
+    bench, read = open_bench(files, reading, design, run, most_repeats=1)
     outcomes = bench.run(variants)
     note("Choosing terms on all posts.")
     widest = {each.selection.kind: each for each in variants if each.selection}
@@ -179,7 +184,7 @@ def select(
     sections = lab_sections.selection(outcomes, terms)
     sections += lab_sections.diagnostics([best_of(outcomes)])
     verdict = lab_sections.best_setting(outcomes)
-    hand_over(Findings("select", "Term selection", method_of(bench), verdict, sections), run)
+    hand_over(Findings("select", "Term selection", read, method_of(bench), verdict, sections), run)
 
 
 @app.command()
@@ -187,14 +192,16 @@ def select(
 @with_groups
 def thesis(files: Files, *, design: Design, run: Run, reading: ReadOptions) -> None:
     """Redo the 2012 thesis's study on positive and negative posts."""
-    bench = open_bench(files, reading, design, run, most_repeats=10, polar=True)
-    from eurosent.reports import lab_sections, lab_thesis
+    bench, read = open_bench(files, reading, design, run, most_repeats=10, polar=True)
+    from eurosent.reports import lab_thesis
     from eurosent.reports.lab_findings import Findings
     from eurosent_core.lab.thesis import redo_thesis
 
     study = redo_thesis(bench)
-    sections, verdict = lab_thesis.sections(study), lab_sections.verdict(study.models)
-    hand_over(Findings("thesis", "The thesis's study", method_of(bench), verdict, sections), run)
+    sections, verdict = lab_thesis.sections(study), lab_thesis.verdict(study)
+    hand_over(
+        Findings("thesis", "The thesis's study", read, method_of(bench), verdict, sections), run
+    )
 
 
 @app.command("recipe")
