@@ -177,3 +177,19 @@ tests:
             exp_annotations:
               summary: Alert messages have been waiting to be sent for half an hour.
               runbook: docs/runbook.md#deliverystuck
+
+  - name: a loss pages at once, and for an hour
+    interval: 1m
+    input_series:
+      - {series: 'eurosent_last_loss_seconds{instance="a"}', values: _x10 600+0x70}
+      - {series: 'eurosent_last_loss_seconds{instance="b"}', values: _x10 600+0x70}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: PostsLost}
+      - eval_time: 10m
+        alertname: PostsLost
+        exp_alerts:
+          - exp_labels: {raised_by: monitoring, severity: critical}
+            exp_annotations:
+              summary: Kafka has deleted posts that were never counted.
+              runbook: docs/runbook.md#postslost
+      - {eval_time: 71m, alertname: PostsLost}

@@ -48,6 +48,14 @@ groups:
           summary: The pipeline is behind, so alerts will come late.
           runbook: docs/runbook.md#pipelinelagging
 
+      # A loss is an event, so the rule stays on for an hour, or until the posts come after all.
+      - alert: PostsLost
+        expr: time() - max(eurosent_last_loss_seconds) < 3600
+        labels: {raised_by: monitoring, severity: critical}
+        annotations:
+          summary: Kafka has deleted posts that were never counted.
+          runbook: docs/runbook.md#postslost
+
       # A stopped container leaves DNS, and so has no `up` series at all.
       - alert: ServiceDown
         expr: >-

@@ -13,7 +13,7 @@ from eurosent.settings import load_settings
 from eurosent.wire.archive import read_to_end, read_topic
 from eurosent.wire.connection import BrokerError, open_admin
 from eurosent.wire.posts import reject_post
-from eurosent.wire.records import FORMAT, headers_for
+from eurosent.wire.records import FORMAT, FORMAT_VERSION, headers_for
 from eurosent.wire.rejects import list_rejects, pack_reject, resend
 from eurosent.wire.scored import read_scored
 from eurosent.wire.sender import Sender
@@ -67,7 +67,7 @@ def test_old_posts_outlast_the_retention_sweep(cluster, kafka, tmp_path):
     assert cluster.store.counts(width_s=86_400).times.tolist()[-1] == START.timestamp()
 
 
-def test_work_done_with_no_offset_saved_counts_once_and_shows(cluster, kafka):
+def test_work_done_while_kafka_is_down_shows_and_is_not_read_again(cluster, kafka):
     processor, aggregator = cluster.start("processor", "aggregator")
     cluster.produce([msgspec.json.encode(post("first"))])
     cluster.drain()
@@ -87,16 +87,15 @@ def test_work_done_with_no_offset_saved_counts_once_and_shows(cluster, kafka):
     aggregator.start()
     processor.wait_ready()
     cluster.drain()
-    assert cluster.store.totals().repeated >= 500
     assert cluster.distinct() == 501
     assert cluster.store.counts().values.tolist() == counted
 
 
 def test_a_newer_record_stops_the_processor_and_stays_in_place(cluster):
-    cluster.produce([b"from the future"], headers=[(FORMAT, b"2")])
+    cluster.produce([b"from the future"], headers=[(FORMAT, b"%d" % (FORMAT_VERSION + 1))])
     processor = cluster.launch("processor")
     assert processor.process.wait(180) == 2
-    assert "in format 2, from a newer eurosent" in processor.log
+    assert f"in format {FORMAT_VERSION + 1}, from a newer eurosent" in processor.log
     assert "Traceback" not in processor.log
     assert cluster.lag("processor") == 1
 

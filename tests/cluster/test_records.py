@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eurosent.cluster.processor import scoring
+from eurosent.cluster.processor.runs import Run
 from eurosent.cluster.processor.scoring import score_records
 from eurosent.wire.posts import pack_batch, pack_pulses, read_records
-from eurosent.wire.records import FORMAT, MAX_RECORD_BYTES, headers_for
+from eurosent.wire.records import FORMAT, FORMAT_VERSION, MAX_RECORD_BYTES, headers_for
 from eurosent.wire.scored import read_scored
 from eurosent_core import Classifier
 from eurosent_core.counting.scored import score
@@ -37,7 +38,7 @@ def records(*packed):
 
 
 def through_processor(packed, classifier):
-    values = [value for _, value in score_records(records(*packed), classifier)]
+    values = [value for _, value in score_records(Run(records(*packed)), classifier)]
     assert max(map(len, values)) <= MAX_RECORD_BYTES
     return list(map(read_scored, records(*[(value, headers_for("scored")) for value in values])))
 
@@ -129,8 +130,8 @@ def test_no_bytes_stop_a_reader(packed):
 
 @pytest.mark.parametrize("read", [read_scored, lambda record: read_records([record])])
 def test_a_newer_format_is_refused_and_not_rejected(read):
-    with pytest.raises(InputError, match=r"t/2/0 is in format 2.*Upgrade"):
-        read(records((GOOD, [(FORMAT, b"2")]))[0])
+    with pytest.raises(InputError, match=rf"t/2/0 is in format {FORMAT_VERSION + 1}.*Upgrade"):
+        read(records((GOOD, [(FORMAT, b"%d" % (FORMAT_VERSION + 1))]))[0])
 
 
 def test_scored_posts_cross_the_wire_unchanged(classifier):

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from eurosent.cluster.processor.runs import Run
 from eurosent.cluster.processor.scoring import score_records
 from eurosent.store import Store
 from eurosent.store.sqlite import SqliteBackend
@@ -87,7 +88,7 @@ def commit(store, scored):
 def test_the_posts_topic(store, random):
     records = [posts_record(random) for _ in range(random.randint(1, 3))]
     assert all(len(p.text.encode()) <= MAX_TEXT_BYTES for p in read_records(records).posts)
-    for scored, value in score_records(records, classifier()):
+    for scored, value in score_records(Run(records), classifier()):
         arrived = read_scored(record(value, "scored")).scored
         assert arrived.rejects == scored.rejects
         commit(store, arrived)

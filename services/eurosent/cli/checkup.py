@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -10,6 +11,7 @@ from eurosent.settings import Settings, load_settings, settings_file
 from eurosent.sources.registry import check_sources
 from eurosent.sources.source import Check
 from eurosent.store import DATABASE_NAME, Store, open_store
+from eurosent.store.losses import describe
 from eurosent_core.counting.counts import DAY_S
 from eurosent_core.errors import InputError
 from eurosent_core.records import iso_time
@@ -61,10 +63,18 @@ def _redis(settings: Settings) -> str:
     from eurosent.cluster.aggregator.service import durability_fault
 
     with open_store(settings) as store:
-        contents = _contents(store)
+        contents = _contents(store) + _losses(store)
         if fault := durability_fault(store):
             raise InputError(fault)
     return f"It keeps what it acknowledges; {contents}"
+
+
+def _losses(store: Store) -> str:
+    """A loss cannot always be undone, so it fails the check only for a day."""
+    losses = store.kafka_offsets().losses
+    if recent := [loss for loss in losses if time.time() - loss.noticed < DAY_S]:
+        raise InputError(f"{describe(recent)} See PostsLost in docs/runbook.md.")
+    return f" Over a day ago: {describe(losses)}" if losses else ""
 
 
 def _contents(store: Store) -> str:

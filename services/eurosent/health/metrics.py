@@ -16,6 +16,7 @@ from prometheus_client.registry import Collector
 from eurosent.health.sources import source_health
 from eurosent.runtime.clock import Clock
 from eurosent.store import Store, StoreError
+from eurosent.store.losses import KAFKA
 from eurosent.store.outbox import Outbox, is_muted
 from eurosent.store.tables import MINUTE_S
 from eurosent_core.counting.counts import (
@@ -46,6 +47,9 @@ _FAMILIES: dict[str, tuple[str, Sequence[str]]] = {
     "source_complete_to_seconds": ("The time up to which a source is read.", ("source",)),
     "closed_to_seconds": ("The time up to which buckets are closed.", ()),
     "last_commit_seconds": ("When the store was last written to.", ()),
+    "lost_records": ("Records that Kafka deleted before they were counted.", ()),
+    "lost_posts": ("Posts that those records are known to have held.", ()),
+    "last_loss_seconds": ("When a loss was last noticed.", ()),
     "outbox_messages": ("Alert messages waiting to be sent.", ()),
     "learning": ("1 while the baseline is still being learnt.", ()),
     "store_up": ("1 if the store answered this scrape.", ()),
@@ -108,10 +112,17 @@ class StoreCollector(Collector):
         yield from (("posts_accounted_total", (name,), count) for name, count in totals.items())
 
         alerts = [alert for alert in store.alerts() if alert.time > progress.history_to]
+        alerts = [alert for alert in alerts if alert.source != KAFKA]  # losses have their series
         kinds = Counter(alert.kind for alert in alerts)
         yield from (("alerts_total", (k,), kinds[k]) for k in ("tone", "surge", "silence"))
         yield from (("alert_active", labels, 1) for labels in self._active(alerts, outbox, now))
         yield "outbox_messages", (), len(outbox.messages)
+
+        losses = store.kafka_offsets().losses
+        yield "lost_records", (), sum(loss.records for loss in losses)
+        yield "lost_posts", (), sum(loss.posts for loss in losses)
+        if losses:
+            yield "last_loss_seconds", (), max(loss.noticed for loss in losses)
 
         for source in source_health(progress, now):
             yield "source_up", (source.name,), source.up
@@ -125,9 +136,15 @@ class StoreCollector(Collector):
         yield "learning", (), status is None or status.learning
 
     def _active(self, alerts: list[Alert], outbox: Outbox, now: float) -> list[tuple[str, ...]]:
-        before = self._first_seen
+        before, hushed_to = self._first_seen, self._store.hushed_to()
+        if hushed_to > (self._store.watched_to() or 0):
+            alerts = []  # a rebuild is going through old ones
         self._first_seen = seen = {
-            alert.id: alert.time if before is None else before.get(alert.id, now)
+            alert.id: (
+                alert.time
+                if before is None or alert.time <= hushed_to
+                else before.get(alert.id, now)
+            )
             for alert in alerts
         }
         return sorted(

@@ -54,6 +54,9 @@ class SqliteBackend:
 
     def write(self, scope: Scope, work: Callable[[Transaction], Result]) -> Result:
         with self._transaction("BEGIN IMMEDIATE") as db:
+            # An older database is marked by its first write, so that merely reading leaves it be.
+            if db.execute("PRAGMA user_version").fetchone()[0] < FORMAT_VERSION:
+                _create_tables(db)
             return work(_Transaction(db))
 
     def close(self) -> None:

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Self
 
-from eurosent.store.backend import Backend, Result, Transaction
+from eurosent.store import offsets, told
+from eurosent.store.backend import Backend, Result, Transaction, seeing_own_documents
 from eurosent.store.commit import Ledger, Totals, commit
 from eurosent.store.counts import as_counts
 from eurosent.store.examples import read_examples
@@ -55,6 +56,35 @@ class Store:
             lambda tx: commit(tx, self._tables, batches, int(now), cursors or {}, outside)
         )
 
+    def take(
+        self, entries: Sequence[offsets.Entry], read_from: Mapping[int, offsets.Place], now: float
+    ) -> offsets.Taken:
+        """Commit records of the scored topic together with their offsets."""
+
+        def work(tx: Transaction) -> offsets.Taken:
+            def count(batches: list[Scored], outside: bool) -> Totals:
+                return commit(tx, self._tables, batches, int(now), {}, outside)
+
+            return offsets.take(tx, entries, read_from, int(now), count)
+
+        return self.backend.write("counts", lambda tx: work(seeing_own_documents(tx)))
+
+    def begin_offsets(self, inherited: Mapping[int, int]) -> None:
+        self.backend.write("counts", lambda tx: offsets.begin(tx, inherited))
+
+    def audit(self, extents: Mapping[int, offsets.Extent], now: float) -> None:
+        if offsets.short_partitions(self.kafka_offsets(), extents):
+            self.backend.write("counts", lambda tx: offsets.audit(tx, extents, int(now)))
+
+    def announce_losses(self, now: float) -> Alert | None:
+        if not self.backend.read(lambda tx: told.untold_losses(tx, int(now))):
+            return None
+        return self.backend.write("alerts", lambda tx: told.announce(tx, self._tables, int(now)))
+
+    def note_told(self, before: told.Told) -> None:
+        """The alerts up to there were sent before the store went back, and are not sent again."""
+        self.backend.write("alerts", lambda tx: tx.save("told", pack(before)))
+
     def close_history(self, start: int, end: int, sources: Collection[str] = ()) -> None:
         def close(tx: Transaction) -> None:
             progress = load(tx, "progress", Progress)
@@ -66,11 +96,13 @@ class Store:
 
     def watch(self, alerts_per_year: float) -> list[Alert]:
         """Watch every bucket that has closed; return the alerts that opened or ended."""
+
+        def step(tx: Transaction) -> list[Alert]:
+            return told.hush(tx, watch_step(tx, self._tables, alerts_per_year))
+
         alerts = []
         while self.backend.read(is_behind):
-            alerts += self.backend.write(
-                "alerts", lambda tx: watch_step(tx, self._tables, alerts_per_year)
-            )
+            alerts += self.backend.write("alerts", lambda tx: step(seeing_own_documents(tx)))
         return alerts
 
     def note_selections(self, selections: Mapping[str, int]) -> list[str]:
@@ -139,6 +171,17 @@ class Store:
 
     def cursors(self) -> dict[str, bytes]:
         return self._load("ledger", Ledger).cursors
+
+    def kafka_offsets(self) -> offsets.Offsets:
+        """How far each partition is counted, and what was lost."""
+        return self._load("offsets", offsets.Offsets)
+
+    def told_so_far(self) -> told.Told | None:
+        return self.backend.read(told.so_far)
+
+    def hushed_to(self) -> int:
+        """Alerts up to this time were sent before the store was rebuilt."""
+        return self.backend.read(told.hushed_to)
 
     def progress(self) -> Progress:
         """Each source's health, the gaps, and how far the buckets are closed."""

@@ -1,7 +1,7 @@
 """A consumer's standing in its group: the offsets that it may commit, and its lag."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Iterable
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -42,7 +42,10 @@ class Membership:
     def finish(self, records: Iterable[Record]) -> None:
         """The next hop has acknowledged these, and everything before them."""
         latest = {(record.topic, record.partition): record.offset for record in records}
-        self._finished.update({TopicPartition(*place): at + 1 for place, at in latest.items()})
+        self.move_to({TopicPartition(*place): at + 1 for place, at in latest.items()})
+
+    def move_to(self, offsets: Mapping[TopicPartition, int]) -> None:
+        self._finished.update(offsets)
 
     async def keep_committing(self) -> None:
         while True:

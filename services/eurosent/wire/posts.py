@@ -1,17 +1,23 @@
 """The posts topic: packed posts, a collector's notes, and other producers' plain JSON."""
 
+import re
+import secrets
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
+import numpy as np
 
 from eurosent.files.tables.json_lines import JSON_ERRORS, flawless_posts, parse_post_lines
 from eurosent.files.values.times import EARLIEST, TOO_LATE
 from eurosent.wire.records import (
+    KIND,
     MAX_RECORD_BYTES,
     Headers,
+    Outgoing,
     Record,
     check_pulses,
     fitted,
@@ -30,7 +36,8 @@ PACKED_BYTES = 256 * 1024
 MAX_PLAIN_BYTES, MAX_PLAIN_LINES = 16 * 1024 * 1024, 100_000  # of another producer's record
 _NOTES_BYTES = 800_000  # ours are smaller, and any part of these fits in a scored record
 
-_COLLECTED = "eurosent-collected"
+_COLLECTED, _SENT = "eurosent-collected", "eurosent-sent"
+_SENT_VALUE = re.compile(rb"(\w{1,16}):(\d{1,15})")
 _JSON = msgspec.json.Encoder()
 _POSTS, _NOTES = msgspec.json.Decoder(Post), msgspec.json.Decoder(Batch)
 
@@ -82,16 +89,61 @@ def collected_at(record: Record) -> float | None:
     return int(stamp) / 1000 if stamp.isdigit() else None
 
 
+def sent_before(record: Record) -> tuple[str, int] | None:
+    """Who sent the record, and how many posts it had sent to this partition until then."""
+    match = _SENT_VALUE.fullmatch(header(record, _SENT))
+    return (match[1].decode(), int(match[2])) if match else None
+
+
+def posts_in(value: bytes | None, headers: Sequence[tuple[str, bytes | None]]) -> int:
+    """How many posts one of our own records holds."""
+    return (value or b"").count(b"\n") if (KIND, b"posts") in headers else 0
+
+
+class Numbering:
+    """Marks each record with a count of the posts before it, so that a loss can be sized."""
+
+    def __init__(self) -> None:
+        self._sender = secrets.token_hex(4).encode()
+        self._posts: Counter[int] = Counter()
+
+    def mark(self, record: Outgoing) -> Outgoing:
+        mark = _SENT, b"%s:%d" % (self._sender, self._posts[record.partition])
+        self._posts[record.partition] += posts_in(record.value, record.headers)
+        return record._replace(headers=[*record.headers, mark])
+
+
+class Traced(NamedTuple):
+    """A batch, with the offset of the record that held each of its posts and rejects."""
+
+    batch: Batch
+    posts: list[int]
+    rejects: list[int]
+
+
 def read_records(records: Sequence[Record]) -> Batch:
     """Whatever cannot be read becomes a reject. Only a newer format raises."""
-    batch = Batch()
+    return trace_records(records).batch
+
+
+def trace_records(records: Sequence[Record]) -> Traced:
+    whole = Traced(Batch(), [], [])
     for kind, run in groupby(records, kind_of):
-        if kind is None:
-            batch.extend(_read_outside(list(run)))
-        else:
-            for record in run:
-                batch.extend(_read_own(record, kind))
-    return batch
+        alike = list(run)
+        parts = (
+            _read_outside(alike)
+            if kind is None
+            else (_from_one(record, _read_own(record, kind)) for record in alike)
+        )
+        for part in parts:
+            whole.batch.extend(part.batch)
+            whole.posts.extend(part.posts)
+            whole.rejects.extend(part.rejects)
+    return whole
+
+
+def _from_one(record: Record, batch: Batch) -> Traced:
+    return Traced(batch, [record.offset] * len(batch.posts), [record.offset] * len(batch.rejects))
 
 
 def _read_own(record: Record, kind: str) -> Batch:
@@ -123,17 +175,17 @@ def _can_be_counted(posts: list[Post]) -> bool:
     return 0 < len(times) == len(posts) and EARLIEST <= min(times) <= max(times) < TOO_LATE
 
 
-def _read_outside(records: list[Record]) -> Batch:
-    lines = b"\n".join([(record.value or b"").strip() for record in records])
-    if (posts := flawless_posts(lines + b"\n", OUTSIDE_SOURCE)) is not None:
-        return Batch(posts)
-    batch = Batch()
-    if len(records) == 1:
-        return _read_plain(records[0])
-    # Halving finds a few odd records among many without reading each on its own.
-    for half in (records[: len(records) // 2], records[len(records) // 2 :]):
-        batch.extend(_read_outside(half))
-    return batch
+def _read_outside(records: list[Record]) -> Iterator[Traced]:
+    values = [(record.value or b"").strip() for record in records]
+    if (posts := flawless_posts(b"\n".join(values) + b"\n", OUTSIDE_SOURCE)) is not None:
+        lines = [value.count(b"\n") + 1 for value in values]
+        yield Traced(Batch(posts), np.repeat([r.offset for r in records], lines).tolist(), [])
+    elif len(records) == 1:
+        yield _from_one(records[0], _read_plain(records[0]))
+    else:
+        # Halving finds a few odd records among many without reading each on its own.
+        yield from _read_outside(records[: len(records) // 2])
+        yield from _read_outside(records[len(records) // 2 :])
 
 
 def _read_plain(record: Record) -> Batch:

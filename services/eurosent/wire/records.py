@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from eurosent_core.errors import InputError
 from eurosent_core.records import Pulse, Reject
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # Under a broker's default limit, with room for the headers.
 MAX_RECORD_BYTES = 900_000
 MAX_REJECT_BYTES = 512 * 1024

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
+from eurosent.store.offsets import Origin
 from eurosent.wire.records import LAST_SECOND, Record, check_pulses, fitted, kind_of, place_of
 from eurosent_core.counting.scored import CELL, IRRELEVANT, OUTCOME, ROW_WIDTH, TIME, Cell, Scored
 from eurosent_core.records import UNDECIDED, Deletion, Post, Pulse, Reject
@@ -22,6 +23,7 @@ class Arrival(NamedTuple):
     scored: Scored
     collected: float | None = None
     outside: bool = False
+    origin: Origin | None = None
 
 
 class _Layout(Struct):
@@ -37,6 +39,7 @@ class _Layout(Struct):
     collected: float | None
     outside: bool
     fingerprints: bytes = b""
+    origin: Origin | None = None
 
 
 _ENCODER, _LAYOUT = msgspec.msgpack.Encoder(), msgspec.msgpack.Decoder(_Layout)
@@ -58,6 +61,7 @@ def pack_scored(arrival: Arrival) -> bytes:
             arrival.collected,
             arrival.outside,
             b"" if scored.fingerprints is None else scored.fingerprints.astype("<i8").tobytes(),
+            arrival.origin,
         )
     )
 
@@ -89,6 +93,7 @@ def _unpacked(layout: _Layout) -> Arrival:
         and ((outcomes >= 0) & (outcomes <= IRRELEVANT)).all()
         and ((rows[:, TIME] >= 0) & (rows[:, TIME] <= LAST_SECOND)).all()
         and np.isfinite(scores).all()
+        and (layout.origin is None or _is_sound(layout.origin, len(rows), len(layout.rejects)))
     ):
         raise ValueError("its parts do not agree")
     scored = Scored(
@@ -105,4 +110,14 @@ def _unpacked(layout: _Layout) -> Arrival:
     )
     # This may be the stamp of an outside producer, whose wrong clock must not cost its posts.
     collected = layout.collected if 0 < (layout.collected or 0) <= LAST_SECOND else None
-    return Arrival(scored, collected, layout.outside)
+    return Arrival(scored, collected, layout.outside, layout.origin)
+
+
+def _is_sound(origin: Origin, posts: int, rejects: int) -> bool:
+    numbers = [*origin.offsets, *origin.stamps, *origin.posts, *origin.rejects]
+    return (
+        (len(origin.posts), len(origin.rejects)) == (posts, rejects)
+        and 0 < len(origin.offsets) == len(origin.stamps)
+        and 0 <= origin.expected <= origin.start <= origin.end < 2**63
+        and 0 <= min(numbers) <= max(numbers) < 2**63
+    )

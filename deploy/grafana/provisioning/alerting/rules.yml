@@ -1,4 +1,4 @@
-# As in Prometheus, a rule fires for each series that its query returns. The first three are
+# As in Prometheus, a rule fires for each series that its query returns. The first four are
 # those of ../../../prometheus/rules.yml, and a test keeps them the same.
 apiVersion: 1
 groups:
@@ -79,6 +79,29 @@ groups:
             datasourceUid: __expr__
             model: {refId: B, type: math, expression: is_number($A)}
 
+      - uid: eurosent-lost
+        title: PostsLost
+        condition: B
+        for: 0s
+        noDataState: OK
+        execErrState: KeepLast
+        labels: {raised_by: monitoring, severity: critical}
+        annotations:
+          summary: Kafka has deleted posts that were never counted.
+          runbook: docs/runbook.md#postslost
+        data:
+          - refId: A
+            datasourceUid: prometheus
+            relativeTimeRange: {from: 600, to: 0}
+            model:
+              refId: A
+              instant: true
+              expr: >-
+                time() - max(eurosent_last_loss_seconds) < 3600
+          - refId: B
+            datasourceUid: __expr__
+            model: {refId: B, type: math, expression: is_number($A)}
+
       # There is no Alertmanager, so the other rules are passed on from here, with their labels.
       - uid: eurosent-prometheus
         title: PrometheusRule
@@ -98,7 +121,7 @@ groups:
               instant: true
               expr: >-
                 max without (alertname, alertstate) (label_replace(
-                ALERTS{alertstate="firing", alertname!~"SentimentShift|PipelineSilent|PipelineLagging"},
+                ALERTS{alertstate="firing", alertname!~"SentimentShift|PipelineSilent|PipelineLagging|PostsLost"},
                 "rule", "$1", "alertname", "(.+)"))
           - refId: B
             datasourceUid: __expr__

@@ -1,17 +1,21 @@
 """Read the scored topic into the store."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener
+from aiokafka import AIOKafkaConsumer
 from prometheus_client import Histogram
 
+from eurosent.cluster.aggregator.audit import keep_auditing
+from eurosent.cluster.aggregator.places import Places
 from eurosent.runtime.clock import Clock
 from eurosent.runtime.service import Service, until_one_ends
 from eurosent.settings import Settings
 from eurosent.store import Store, StoreError
+from eurosent.store.commit import Totals
+from eurosent.store.offsets import Entry
 from eurosent.wire.connection import (
     HEARTBEAT_S,
     SESSION_TIMEOUT_S,
@@ -28,21 +32,18 @@ COMMIT_POSTS = 10_000
 _DELAYS_S = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 900, 3600)
 
 
-class _Rebalance(ConsumerRebalanceListener):  # type: ignore[misc]
-    under_way = False
-
-    def on_partitions_revoked(self, revoked: object) -> None:
-        self.under_way = True
-
-    def on_partitions_assigned(self, assigned: object) -> None:
-        self.under_way = False
-
-
 class Consumption:
-    def __init__(self, service: Service, settings: Settings, store: Store, clock: Clock) -> None:
+    def __init__(
+        self,
+        service: Service,
+        settings: Settings,
+        store: Store,
+        clock: Clock,
+        warm_up: Callable[[], None],
+    ) -> None:
         self._service, self._settings, self._store, self._clock = service, settings, store, clock
         self._names = names(settings)
-        self._rebalance = _Rebalance()
+        self._places = Places(service, settings, store, clock, warm_up)
         self._delay = Histogram(
             "eurosent_delay_seconds",
             "From collection to Redis, for the oldest post of each scored record.",
@@ -56,14 +57,15 @@ class Consumption:
             self._service,
             self._settings,
             consumer.assignment,
-            consumer.commit,
-            lambda: self._rebalance.under_way,
+            lambda offsets: consumer.commit(self._places.with_note(offsets)),
+            lambda: self._places.rebalancing,
         )
         self._service.started()
         try:
             await until_one_ends(
                 self._work(consumer, member),
                 member.keep_committing(),
+                keep_auditing(self._settings, self._store, self._clock),
                 member.keep_measuring_lag(self._names.aggregator, self._names.scored),
             )
         finally:
@@ -81,7 +83,7 @@ class Consumption:
             metadata_max_age_ms=30_000,
             fetch_max_bytes=8 * 1024 * 1024,
         )
-        consumer.subscribe([self._names.scored], listener=self._rebalance)
+        consumer.subscribe([self._names.scored], listener=self._places)
         try:
             with explained(self._settings):
                 await consumer.start()
@@ -96,26 +98,37 @@ class Consumption:
                 return list(chain(*(await consumer.getmany(timeout_ms=500)).values()))
 
         while not self._service.stop.is_set():
+            await self._places.follow_store(consumer, member)
             fetched = await self._service.insist("fetch", fetch, BrokerError, writes=False)
             for records, arrivals in _in_commits(fetched):
-                # The offset moves last: dying before it repeats what the store then drops.
-                await self._commit(arrivals)
-                member.finish(records)
+                await self._commit(records, arrivals, member)
 
-    async def _commit(self, arrivals: list[Arrival]) -> None:
-        batches = [arrival.scored for arrival in arrivals]
-        outside = any(arrival.outside for arrival in arrivals)
-        added = await self._service.insist(
+    async def _commit(
+        self, records: list[Any], arrivals: list[Arrival], member: Membership
+    ) -> None:
+        """Write, wait, advance.
+
+        The counts and the offsets are one write, so dying at any point neither loses nor repeats.
+        """
+        places = self._places.current
+        entries = [
+            Entry(each.partition, each.offset, each.timestamp, got.scored, got.outside, got.origin)
+            for each, got in zip(records, arrivals, strict=True)
+        ]
+        read_from = {n: places[n] for n in {each.partition for each in entries} if n in places}
+        taken = await self._service.insist(
             "store",
-            lambda: asyncio.to_thread(
-                self._store.commit, batches, self._clock.now(), outside=outside
-            ),
+            lambda: asyncio.to_thread(self._store.take, entries, read_from, self._clock.now()),
             StoreError,
         )
+        self._places.advance(places, read_from, taken.places, member)
+        self._measure(taken.added, arrivals)
+
+    def _measure(self, added: Totals, arrivals: list[Arrival]) -> None:
         self._service.posts.inc(added.read - added.repeated - added.rejected)
         self._service.rejects.inc(added.rejected)
         for arrival in arrivals:
-            if arrival.collected and len(arrival.scored.rows):
+            if arrival.collected and len(arrival.scored.rows) and added.read > added.repeated:
                 self._delay.observe(max(self._clock.now() - arrival.collected, 0))
 
 

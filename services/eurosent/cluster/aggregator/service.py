@@ -1,6 +1,7 @@
 """The aggregator: the scored topic into Redis, with the watcher and the dashboard beside it."""
 
 import asyncio
+from collections.abc import Callable
 
 import redis
 import structlog
@@ -13,7 +14,7 @@ from eurosent.store import Store, StoreError
 from eurosent.store.redis import RedisBackend
 from eurosent_core import Classifier
 
-# Offsets move once Redis has answered, so what Redis forgets is never sent again.
+# What Redis forgets is read again only while Kafka holds it, and evicted keys go unnoticed.
 DURABLE_REDIS = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
 
 log = structlog.get_logger()
@@ -24,8 +25,14 @@ async def wait_for_store(service: Service, store: Store) -> None:
 
 
 async def run_aggregator(
-    service: Service, settings: Settings, store: Store, classifier: Classifier, clock: Clock
+    service: Service,
+    settings: Settings,
+    store: Store,
+    classifier: Classifier,
+    clock: Clock,
+    warm_up: Callable[[], None] = lambda: None,
 ) -> None:
+    """`warm_up` loads the baseline again if the store is emptied."""
     from eurosent.runners.monitoring import monitor
 
     async def consume() -> None:
@@ -34,7 +41,7 @@ async def run_aggregator(
             log.warning(fault)
         await consumption.run()
 
-    consumption = Consumption(service, settings, store, clock)
+    consumption = Consumption(service, settings, store, clock, warm_up)
     await asyncio.gather(
         consume(),
         monitor(

@@ -9,7 +9,7 @@ are parcels: the value of each is a run of one partition's records, and its offs
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +17,7 @@ import faust
 from aiokafka import TopicPartition
 from faust.transport.drivers import aiokafka as driver
 
+from eurosent.cluster.processor.inbox import Parcel
 from eurosent.settings import Settings
 from eurosent.wire.connection import (
     HEARTBEAT_S,
@@ -37,9 +38,14 @@ _FAUST_LOG = logging.getLogger("faust")
 class Consumer(driver.Consumer):
     logger = _FAUST_LOG
 
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._positions: dict[Any, int] = {}
+
     async def _getmany(self, active_partitions: Any, timeout: float) -> Any:
+        positions = self._positions  # a seek meanwhile replaces them
         fetched = await super()._getmany(active_partitions, timeout)
-        return {place: _parcels(records) for place, records in fetched.items()}
+        return {place: list(_parcels(place, run, positions)) for place, run in fetched.items()}
 
     def on_buffer_full(self, tp: Any) -> None:
         """A full buffer holds the fetcher back anyway; pausing would make it sleep a second."""
@@ -53,6 +59,7 @@ class Consumer(driver.Consumer):
         for place, offset in committed.items():
             if not offset:  # if 0 has aged out, the consumer goes to the earliest that is left
                 await self._thread.call_thread(self._thread._ensure_consumer().seek, place, 0)
+        self._positions = {place: offset or 0 for place, offset in committed.items()}
         return committed
 
     def partitions(self) -> set[Any]:
@@ -66,9 +73,12 @@ class Consumer(driver.Consumer):
         await self._thread.call_thread(self._thread._ensure_consumer().commit, offsets)
 
 
-def _parcels(records: list[Any]) -> list[Any]:
-    runs = (records[at : at + PARCEL_RECORDS] for at in range(0, len(records), PARCEL_RECORDS))
-    return [replace(run[-1], key=None, value=run, headers=()) for run in runs]
+def _parcels(place: Any, records: list[Any], positions: dict[Any, int]) -> Iterator[Any]:
+    for at in range(0, len(records), PARCEL_RECORDS):
+        run = records[at : at + PARCEL_RECORDS]
+        parcel = Parcel(run, asked_for=positions.get(place, run[0].offset))
+        positions[place] = run[-1].offset + 1
+        yield replace(run[-1], key=None, value=parcel, headers=())
 
 
 class App(faust.App):
@@ -81,7 +91,7 @@ class App(faust.App):
 
 def build_app(
     settings: Settings,
-    take: Callable[[list[Any]], Awaitable[None]],
+    take: Callable[[Parcel], Awaitable[None]],
     failure: "asyncio.Future[None]",
 ) -> App:
     """Each parcel goes to `take`, in order. If the agent ever ends, `failure` says why."""

@@ -2,14 +2,14 @@
 
 import asyncio
 from collections import defaultdict
-from typing import Any
 
 import structlog
 from faust.exceptions import ProducerSendError
 from prometheus_client import Counter
 
 from eurosent.cluster.processor.app import build_app
-from eurosent.cluster.processor.inbox import Inbox
+from eurosent.cluster.processor.inbox import Inbox, Parcel
+from eurosent.cluster.processor.runs import Run, Runs
 from eurosent.cluster.processor.scoring import score_records
 from eurosent.runtime.service import Service, until_one_ends
 from eurosent.settings import Settings
@@ -41,7 +41,7 @@ class _Processor:
     def __init__(self, service: Service, settings: Settings, classifier: Classifier) -> None:
         self._service, self._settings, self._classifier = service, settings, classifier
         self._names = names(settings)
-        self._inbox = Inbox()
+        self._inbox, self._runs = Inbox(), Runs(service, settings)
         self._agent_failure: asyncio.Future[None] = asyncio.Future()
         self._app = build_app(settings, self._inbox.put, self._agent_failure)
         consumer = self._app.consumer
@@ -81,18 +81,22 @@ class _Processor:
     async def _work(self) -> None:
         while not self._service.stop.is_set():
             by_partition = defaultdict(list)
-            for record in await self._inbox.take(timeout_s=0.5):
-                by_partition[record.partition].append(record)
-            await asyncio.gather(*map(self._forward, by_partition.values()))
+            for parcel in await self._inbox.take(timeout_s=0.5):
+                by_partition[parcel[0].partition].append(parcel)
+            await asyncio.gather(*map(self._forward_all, by_partition.values()))
 
-    async def _forward(self, records: list[Any]) -> None:
+    async def _forward_all(self, parcels: list[Parcel]) -> None:
+        for run in await self._runs.join(parcels):
+            await self._forward(run)
+
+    async def _forward(self, run: Run) -> None:
         # One record at a time, so that a pulse cannot overtake posts whose send has failed. The
         # offset moves last: dying before it repeats the records, and the store drops repeats.
-        for scored, value in score_records(records, self._classifier):
+        for scored, value in score_records(run, self._classifier):
             for start in range(0, len(scored.rejects), _REJECTS_AT_ONCE):
                 rejects = scored.rejects[start : start + _REJECTS_AT_ONCE]
                 await self._send([pack_reject(self._names.rejects, each) for each in rejects])
-            partition = records[0].partition
+            partition = run.records[0].partition
             await self._send([Outgoing(self._names.scored, partition, value, headers_for(KIND))])
 
             self._service.posts.inc(len(scored.rows))
@@ -101,7 +105,7 @@ class _Processor:
             self._unknown_terms.inc(scored.unknown_terms)
             if scored.rejects:
                 log.warning("Rejected.", count=len(scored.rejects), first=scored.rejects[0].where)
-        self._member.finish(records[-1:])
+        self._member.finish(run.records[-1:])
 
     async def _send(self, records: list[Outgoing]) -> None:
         async def attempt() -> None:
