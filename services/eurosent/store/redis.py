@@ -84,7 +84,7 @@ class RedisBackend:
                 watching.watch(revision)
                 writes = self.client.pipeline()
                 result = work(_Transaction(watching, writes, self._prefix))
-                writes.setnx(f"{self._prefix}format", FORMAT_VERSION)
+                writes.set(f"{self._prefix}format", FORMAT_VERSION)
                 writes.incr(revision)
                 watching.multi()
                 watching.command_stack = writes.command_stack

@@ -15,7 +15,7 @@ from eurosent.wire.connection import (
     connect,
     explained,
 )
-from eurosent.wire.posts import pack_batch, pack_pulses
+from eurosent.wire.posts import Numbering, pack_batch, pack_pulses
 from eurosent.wire.records import Outgoing
 from eurosent.wire.topics import MAX_CURSOR_BYTES, ensure_topics, names
 from eurosent_core.records import Batch, Pulse
@@ -32,6 +32,7 @@ class Sender:
         self._topic = names(settings).posts
         self._producer: KafkaProducer | None = None
         self._partitions = self._turn = 0
+        self._numbering = Numbering()
 
     def __enter__(self) -> Self:
         return self
@@ -78,6 +79,7 @@ class Sender:
 
     def send(self, records: Iterable[Outgoing]) -> None:
         producer = self.connect()
+        records = (self._numbering.mark(r) if r.topic == self._topic else r for r in records)
         try:
             with explained(self._settings):
                 receipts = [_hand_over(producer, record) for record in records]

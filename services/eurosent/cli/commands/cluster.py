@@ -103,12 +103,14 @@ def aggregator(
     classifier = settings.load_classifier()
     service, clock = Service("aggregator"), Clock()
 
-    async def load_history() -> None:
-        await asyncio.to_thread(load_baseline, store, warm_up or [], settings, classifier, clock)
+    def load_history() -> None:
+        load_baseline(store, warm_up or [], settings, classifier, clock)
 
     async def main() -> None:
-        await service.insist("store", load_history, StoreError, writes=False)
-        await run_aggregator(service, settings, store, classifier, clock)
+        await service.insist(
+            "store", lambda: asyncio.to_thread(load_history), StoreError, writes=False
+        )
+        await run_aggregator(service, settings, store, classifier, clock, load_history)
 
     with open_store(settings) as store:
         raise typer.Exit(service.run(main))
