@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pytest
 import skops.io
+from nltk.tag import PerceptronTagger
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
@@ -108,11 +109,11 @@ def test_knn_is_served_without_skops(tmp_path):
     assert printed == "['positive'] set()\n"
 
 
-def test_part_of_speech_tags_are_served():
-    try:
-        tags.tagger()
-    except InputError:
-        pytest.skip("nltk's tagger data is not installed")
+def test_part_of_speech_tags_are_served(monkeypatch):
+    # nltk's trained tagger is a download that CI cannot make, so its tagger is taught here.
+    tagger = PerceptronTagger(load=False)
+    tagger.train([[("The", "DT"), ("bank", "NN"), ("will", "MD"), ("lend", "VB")]] * 25)
+    monkeypatch.setattr(tags, "tagger", lambda: tagger)
     recipe, (texts, labels) = load_recipe("thesis-svm:text.pos_tags=true"), made.posts(150)
     served = Classifier(fit_model(recipe, texts[:TRAINING], labels[:TRAINING]))
     tried = in_the_lab(recipe, texts, labels).answers.probabilities
