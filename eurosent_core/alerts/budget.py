@@ -18,10 +18,10 @@ from eurosent_core.alerts.state import (
     HOUR,
     LIMITS,
     SURGE,
-    SURGE_SCALES,
-    TONE_SCALES,
-    Record,
-    Records,
+    SURGE_HALF_LIVES,
+    TONE_HALF_LIVES,
+    State,
+    States,
 )
 from eurosent_core.errors import InputError
 from eurosent_core.kernels.arrays import kernel
@@ -45,61 +45,63 @@ ALLOWANCE = 1.35
 BUDGET_COST = 6.0  # how far a year's budget, overspent, raises squared thresholds
 MOST_SAVED = 2.5 * BUDGET_COST
 
-FLARE_MEMORY = 120 * DAY
-NEWSY_CAUTION = 12.0
+SURGE_MEMORY = 120 * DAY
+FREQUENT_SURGE_PENALTY = 12.0
 
 
-def limits_for(alerts_per_year: float) -> Records:
+def limits_for(alerts_per_year: float) -> States:
     if not 0 < alerts_per_year < math.inf:
         raise InputError(f"Alerts a year must be above 0, not {alerts_per_year}. Try 12.")
     limits = np.zeros(1, LIMITS)
     # The straying share changes little within an hour, so shorter windows add few looks.
-    looks = TONE_LOOKS * YEAR / np.sqrt(TONE_SCALES * np.maximum(TONE_SCALES, HOUR))
+    looks = TONE_LOOKS * YEAR / np.sqrt(TONE_HALF_LIVES * np.maximum(TONE_HALF_LIVES, HOUR))
     for scope, part in enumerate((OVERALL_TONE, TOPIC_TONE)):
         for share, weight in BY_SHARE.items():
             limits["tone"][0, scope, share] = _squared_z(looks, alerts_per_year * part * weight)
-    limits["surge"] = _squared_z(SURGE_LOOKS * YEAR / SURGE_SCALES, alerts_per_year * SURGES)
+    limits["surge"] = _squared_z(SURGE_LOOKS * YEAR / SURGE_HALF_LIVES, alerts_per_year * SURGES)
     # The mean at which a negative binomial of shape 5 is zero once in 100,000, at a budget of 12.
     limits["silence"] = max(20.0, 5 * ((1.2e6 / alerts_per_year) ** 0.2 - 1))
     limits["alert_cost"] = BUDGET_COST / max(alerts_per_year, 4.0)
     return limits
 
 
-def _squared_z(looks: Records, alerts_per_year: float) -> Records:
+def _squared_z(looks: States, alerts_per_year: float) -> States:
     return np.asarray(np.maximum(2 * np.log(looks / alerts_per_year), LOWEST_SQUARED_Z))
 
 
 @kernel
-def spend(shared: Record, limits: Record, kind: int) -> None:
-    shared.restraint += limits.alert_cost
-    shared.flares += kind == SURGE
+def spend(stream: State, limits: State, kind: int) -> None:
+    stream.overspend += limits.alert_cost
+    stream.recent_surges += kind == SURGE
 
 
 @kernel
-def earn_hour(shared: Record) -> None:
-    shared.restraint = max(shared.restraint - ALLOWANCE * BUDGET_COST * HOUR / YEAR, -MOST_SAVED)
-    shared.flares *= 1.0 - HOUR / FLARE_MEMORY
+def earn_hour(stream: State) -> None:
+    stream.overspend = max(stream.overspend - ALLOWANCE * BUDGET_COST * HOUR / YEAR, -MOST_SAVED)
+    stream.recent_surges *= 1.0 - HOUR / SURGE_MEMORY
 
 
 @kernel
-def newsiness(shared: Record) -> float:
+def surge_frequency(stream: State) -> float:
     """From 0 to 1: how often the stream surges, as one driven by events does."""
-    return float(shared.flares / (shared.flares + 3.0))
+    return float(stream.recent_surges / (stream.recent_surges + 3.0))
 
 
 @kernel
-def surge_caution(shared: Record) -> float:
+def surge_penalty(stream: State) -> float:
     """What is added to the squared thresholds of surges."""
-    return float(shared.crowd + max(shared.restraint, 0.0))
+    return float(stream.topics_penalty + max(stream.overspend, 0.0))
 
 
 @kernel
-def tone_caution(shared: Record, single_topic: bool) -> float:
+def tone_penalty(stream: State, single_topic: bool) -> float:
     """What is added to the squared thresholds of tone.
 
     Where events drive a stream, its tone has a long tail (every bad day on the markets), and
     surges find shocks better. Elsewhere, one real shift must not make the next harder to see.
     """
-    newsy = newsiness(shared)
-    caution = max(shared.restraint, 0.0) * (0.15 + newsy) + NEWSY_CAUTION * newsy**2
-    return float(caution + single_topic * shared.crowd)
+    frequency = surge_frequency(stream)
+    penalty = (
+        max(stream.overspend, 0.0) * (0.15 + frequency) + FREQUENT_SURGE_PENALTY * frequency**2
+    )
+    return float(penalty + single_topic * stream.topics_penalty)

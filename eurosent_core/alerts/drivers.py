@@ -9,8 +9,8 @@ from eurosent_core.records import Example
 from eurosent_core.text.rules import STOP_WORDS
 
 MOST_TERMS = 5
-MOST_STORIES = 5
-FEWEST_STORIES = 3
+MOST_QUOTED = 5
+FEWEST_QUOTED = 3
 SAME_STORY = 0.5  # the share of words in common from which two texts tell one story
 
 # A wire's slug ("US STOCKS-"), links, mentions and entities.
@@ -30,7 +30,7 @@ def words_of(text: str) -> frozenset[str]:
     return frozenset(_WORD.findall(_NOT_WORDS.sub(" ", text).lower()))
 
 
-def distinct(examples: Sequence[Example]) -> list[Example]:
+def first_copies(examples: Sequence[Example]) -> list[Example]:
     """The first copy of each story, oldest first, whatever order they came in."""
     first: dict[int, Example] = {}
     for example in sorted(examples, key=lambda example: (example.time, example.key)):
@@ -46,7 +46,7 @@ def drivers(
     Stories with `label` are preferred, when there are enough of them.
     """
     wanted = [example for example in during if example.label == label]
-    if len(wanted) < FEWEST_STORIES:
+    if len(wanted) < FEWEST_QUOTED:
         wanted = list(during)
     words = [words_of(example.text) for example in wanted]
     now = Counter(word for story in words for word in story)
@@ -70,10 +70,10 @@ def drivers(
     ranked = sorted(range(len(wanted)), key=merit, reverse=True)
     chosen: list[int] = []
     for index in ranked:
-        if len(chosen) < MOST_STORIES and not any(_alike(words[index], words[i]) for i in chosen):
+        if len(chosen) < MOST_QUOTED and not any(_alike(words[index], words[i]) for i in chosen):
             chosen.append(index)
     spare = [index for index in ranked if index not in chosen]
-    chosen += spare[: max(0, FEWEST_STORIES - len(chosen))]
+    chosen += spare[: max(0, FEWEST_QUOTED - len(chosen))]
     return tuple(terms), tuple(wanted[index] for index in chosen)
 
 

@@ -18,17 +18,17 @@ from eurosent_core.alerts.state import (
     TOTAL,
     VOLUMES,
     WEEK,
-    Record,
-    Records,
+    State,
+    States,
 )
 from eurosent_core.kernels.arrays import kernel
 
 SHORTEST, LONGEST = 2 * HOUR, WEEK
-REST = 6 * HOUR  # no surge this soon after an alert, and no shift this soon after a shift
+COOLDOWN = 6 * HOUR  # no surge this soon after an alert, and no shift this soon after a shift
 # A little under a day, so that a story that returns each morning is not told later each day.
 SAME_NEWS = 22 * HOUR
-OUTSTANDING = 1.8  # the score that a surge needs within that time
-WITH_A_SURGE = 0.5  # the score that a shift needs on a topic that has just surged
+REPEAT_SCORE = 1.8  # the score that a surge needs within that time
+SCORE_AMID_SURGE = 0.5  # the score that a shift needs on a topic that has just surged
 RECOVERED = 6.0  # log likelihood ratio for "back to normal" against "still shifted"
 CALM = 1.3  # a surge is over below this multiple of the usual volume
 HOURS_WINDOW = 3  # the two-hour tone window
@@ -36,52 +36,54 @@ HOURS_WINDOW = 3  # the two-hour tone window
 
 @kernel
 def find(
-    shared: Record,
-    limits: Record,
-    topics: Records,
+    stream: State,
+    limits: State,
+    topics: States,
     now: int,
     moods: int,
-    ongoing: int,
-    found: Record,
+    open_kind: int,
+    found: State,
 ) -> None:
     """Leave in `found` the strongest news of this bucket, if any. Tone goes before volume."""
-    since = now - shared.last_alert
+    since = now - stream.last_alert
     found.kind, found.score = FREE, 1.0
     if since < SAME_NEWS:
-        found.score += 1.5 * budget.newsiness(shared)
-    if now - shared.last_tone >= REST:
+        found.score += 1.5 * budget.surge_frequency(stream)
+    if now - stream.last_tone >= COOLDOWN:
         for slot in range(len(topics)):
             topic, score = topics[slot], found.score
-            if topic.seen and topic.touched == now:
-                caution = budget.tone_caution(shared, slot != ALL)
-                shifts.look(topic, limits, int(slot != ALL), caution, moods, found)
+            if topic.seen and topic.last_story == now:
+                penalty = budget.tone_penalty(stream, slot != ALL)
+                shifts.find(topic, limits, int(slot != ALL), penalty, moods, found)
                 if found.score > score:
                     found.topic = slot
-    if found.kind == FREE and since >= REST:
-        found.score = OUTSTANDING if since < SAME_NEWS else 1.0
-        caution = budget.surge_caution(shared)
+    if found.kind == FREE and since >= COOLDOWN:
+        found.score = REPEAT_SCORE if since < SAME_NEWS else 1.0
+        penalty = budget.surge_penalty(stream)
         for slot in range(len(topics)):
             topic, score = topics[slot], found.score
-            if topic.seen and topic.touched == now and now - topic.born > DAY:
-                surges.look(topic, topics[ALL], limits, caution, shared.young > 0, ongoing, found)
+            if topic.seen and topic.last_story == now and now - topic.started > DAY:
+                surges.find(
+                    topic, topics[ALL], limits, penalty, stream.first_week > 0, open_kind, found
+                )
                 if found.score > score:
                     found.topic = slot
 
 
 @kernel
-def prefer_shift(shared: Record, limits: Record, topic: Record, moods: int, found: Record) -> None:
+def prefer_shift(stream: State, limits: State, topic: State, moods: int, found: State) -> None:
     """Tell a surge that is moving its topic's tone as that shift, which would else alert next.
 
     It is one look, in place of an alert that was due anyway, so less evidence will do.
     """
     single = found.topic != ALL
-    found.score = WITH_A_SURGE + 1.5 * budget.newsiness(shared)
-    shifts.look(topic, limits, int(single), budget.tone_caution(shared, single), moods, found)
+    found.score = SCORE_AMID_SURGE + 1.5 * budget.surge_frequency(stream)
+    shifts.find(topic, limits, int(single), budget.tone_penalty(stream, single), moods, found)
 
 
 @kernel
 def begin(
-    shared: Record, topics: Records, cells: Records, episodes: Records, now: int, held: bool
+    stream: State, topics: States, baselines: States, episodes: States, now: int, frozen: bool
 ) -> bool:
     """Give the finding, which is the last of `episodes`, a slot. False if none is free."""
     found, place = episodes[MAX_EPISODES], 0
@@ -90,19 +92,19 @@ def begin(
     if place == MAX_EPISODES:
         return False
     found.opened, found.recovery = now, 0.0
-    earliest = (shared.last_tone if found.kind == TONE else shared.last_alert) + 1
-    found.start = min(max(found.start, earliest, topics[found.topic].born), now)
+    earliest = (stream.last_tone if found.kind == TONE else stream.last_alert) + 1
+    found.start = min(max(found.start, earliest, topics[found.topic].started), now)
     episodes[place] = found
-    shared.last_alert = now
+    stream.last_alert = now
     if found.kind == TONE:
-        shared.last_tone = now
+        stream.last_tone = now
     for slot in range(len(topics)):
         topic = topics[slot]
         for volume in range(VOLUMES):
             topic.since_observed[volume] = topic.since_expected[volume] = 0.0
         if found.kind == TONE:
-            if not held:
-                shifts.unlearn(topic, cells, slot, found.mood)
+            if not frozen:
+                shifts.unlearn(topic, baselines, slot, found.mood)
             topic.since_stories = 0.0
             for share in range(SHARES):
                 topic.since_excess[share] = 0.0
@@ -110,19 +112,21 @@ def begin(
 
 
 @kernel
-def follow(episode: Record, topic: Record) -> None:
+def follow(episode: State, topic: State) -> None:
     """Weigh the current bucket as evidence that a tone episode is over (a CUSUM again)."""
     share = episode.measure
     size = min(abs(episode.after - episode.before), 0.2)
     shortfall = 0.4 * size * topic.new_stories - episode.sign * topic.new_excess[share]
     # However busy the stream, a bucket is worth few stories: the share strays.
     worth = 1.0 / (1.0 + topic.new_stories / 25.0)
-    per_story = 0.22 * noise.clumping(topic) * max(1.0, noise.factor(topic, share, HOURS_WINDOW))
+    per_story = (
+        0.22 * noise.clumping(topic) * max(1.0, noise.learnt_scale(topic, share, HOURS_WINDOW))
+    )
     episode.recovery = max(0.0, episode.recovery + worth * size * shortfall / per_story)
 
 
 @kernel
-def is_over(episode: Record, topic: Record, now: int) -> bool:
+def is_over(episode: State, topic: State, now: int) -> bool:
     age = now - episode.opened
     if age < SHORTEST or age >= LONGEST:
         return bool(age >= LONGEST)
@@ -133,27 +137,27 @@ def is_over(episode: Record, topic: Record, now: int) -> bool:
 
 
 @kernel
-def finish(episode: Record, topics: Records, cells: Records, now: int) -> None:
+def finish(episode: State, topics: States, baselines: States, now: int) -> None:
     for slot in range(len(topics)):
         topic = topics[slot]
         if episode.kind == TONE:
             shifts.clear(topic, episode.mood)
         if now - episode.opened >= LONGEST:
-            _accept_as_normal(episode.kind, topic, cells, slot)
+            _accept_as_normal(episode.kind, topic, baselines, slot)
     episode.kind = FREE
 
 
 @kernel
-def _accept_as_normal(kind: int, topic: Record, cells: Records, slot: int) -> None:
+def _accept_as_normal(kind: int, topic: State, baselines: States, slot: int) -> None:
     if kind == SURGE:  # let the level that lasted outweigh the old one
-        for source in range(len(cells)):
-            cell = cells[source, slot]
-            cell.exposure *= 0.05
+        for source in range(len(baselines)):
+            baseline = baselines[source, slot]
+            baseline.predicted *= 0.05
             for volume in range(VOLUMES):
-                cell.seen[volume] *= 0.05
+                baseline.counted[volume] *= 0.05
         return
     for share in range(SHARES):
         offset = topic.since_excess[share] / (topic.since_stories + 30.0)
         topic.since_excess[share] = 0.0
-        for source in range(len(cells)):
-            shifts.move(cells[source, slot], share, offset)
+        for source in range(len(baselines)):
+            shifts.move(baselines[source, slot], share, offset)

@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from eurosent_core.alerts.drivers import FEWEST_STORIES, distinct, drivers
+from eurosent_core.alerts.drivers import FEWEST_QUOTED, drivers, first_copies
 from eurosent_core.alerts.names import topic_name
-from eurosent_core.alerts.state import HOUR, RECENT_HOURS, TONE, TOTAL, Record
+from eurosent_core.alerts.state import HOUR, RECENT_HOURS, TONE, TOTAL, State
 from eurosent_core.counting.counts import BUCKET_S, DAY_S, HOUR_S
 from eurosent_core.records import ALL_TOPICS, CLASSES, NEGATIVE, POSITIVE, Alert, Example, iso_time
 
-Examples = Callable[[int, int], list[Example]]
+ReadExamples = Callable[[int, int], list[Example]]
 
 # Spans are cut to hold about this many stories, so that a busy stream costs no more to explain.
 STORIES_READ = 100
@@ -53,11 +53,11 @@ def silence_alert(source: str, start: int, time: int, summary: str) -> Alert:
 
 
 def episode_alert(
-    episode: Record,
-    topic: Record,
+    episode: State,
+    topic: State,
     name: str,
     stories_a_day: float,
-    examples: Examples,
+    examples: ReadExamples,
     *,
     learning: bool,
 ) -> Alert:
@@ -71,8 +71,8 @@ def episode_alert(
     reach = min(max(reach, 2 * BUCKET_S), LONGEST_READ_S)
     during = _about(name, examples(max(start, time - min(8 * reach, LONGEST_READ_S)), time))
     before = _about(name, examples(start - reach, start))
-    if len(during) < FEWEST_STORIES:  # their authors may have deleted them
-        during = distinct(before[-FEWEST_STORIES:] + during)
+    if len(during) < FEWEST_QUOTED:  # their authors may have deleted them
+        during = first_copies(before[-FEWEST_QUOTED:] + during)
     terms, stories = drivers(during[-2 * STORIES_READ :], before[-STORIES_READ:], direction)
 
     terms = tuple(term for term in terms if term != topic_name(name).split()[-1].lower())
@@ -95,19 +95,19 @@ def episode_alert(
     )
 
 
-def _shift(episode: Record, _: Record, subject: str) -> Change:
+def _shift(episode: State, _: State, subject: str) -> Change:
     start, better = int(episode["start"]), episode["mood"] > 0
     words = (
         f"The tone on {subject} turned {'better' if better else 'worse'}: "
         f"{CLASSES[episode['measure']]} stories {'rose' if episode['sign'] > 0 else 'fell'} "
-        f"from {episode['before']:.0%} to {episode['after']:.0%} {_lately(episode, start)}"
+        f"from {episode['before']:.0%} to {episode['after']:.0%} {_span_in_words(episode, start)}"
     )
     if episode["score"] <= 1:  # see `episodes.prefer_shift`
         words += ", amid a surge in stories"
     return Change(start * BUCKET_S, "positive" if better else "negative", words)
 
 
-def _surge(episode: Record, topic: Record, subject: str) -> Change:
+def _surge(episode: State, topic: State, subject: str) -> Change:
     """A surge is dated to the start that makes it least likely to be chance."""
     measure = int(episode["measure"])
     buckets = np.arange(episode["opened"], episode["start"] - 1, -1)
@@ -115,7 +115,7 @@ def _surge(episode: Record, topic: Record, subject: str) -> Change:
     usual = topic["recent_usual"][buckets // HOUR % RECENT_HOURS].cumsum(axis=0, dtype=float)
     count, mean = seen[:, measure] + 1e-9, usual[:, measure] + 0.2
     surprise = np.where(count > mean, count * np.log(count / mean) - count + mean, 0.0)
-    best = int(np.argmax(surprise * (seen[:, TOTAL] >= min(FEWEST_STORIES, seen[-1, TOTAL]))))
+    best = int(np.argmax(surprise * (seen[:, TOTAL] >= min(FEWEST_QUOTED, seen[-1, TOTAL]))))
     start, seen, usual = int(buckets[best]), seen[best], usual[best]
 
     direction: Literal["positive", "negative"] | None = None
@@ -133,18 +133,18 @@ def _surge(episode: Record, topic: Record, subject: str) -> Change:
     norm = "0 or 1" if usual[measure] < 0.95 else f"{usual[measure]:,.0f}"
     words = (
         f"{what} on {subject} surged from the usual {norm} to {seen[measure]:,.0f} "
-        f"{_lately(episode, start)}"
+        f"{_span_in_words(episode, start)}"
     )
     return Change(start * BUCKET_S, direction, words)
 
 
-def _lately(episode: Record, start: int) -> str:
+def _span_in_words(episode: State, start: int) -> str:
     """A summary is read long after it is written, so it never counts back from now."""
     return f"in {duration((int(episode['opened']) + 1 - start) * BUCKET_S)}"
 
 
 def _about(topic: str, examples: list[Example]) -> list[Example]:
-    return distinct([one for one in examples if one.is_on(topic)])
+    return first_copies([one for one in examples if one.is_on(topic)])
 
 
 def _topics_spanned(topic: str, stories: list[Example]) -> tuple[str, ...]:

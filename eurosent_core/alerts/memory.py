@@ -8,13 +8,13 @@ import msgspec
 import numpy as np
 
 from eurosent_core.alerts.state import (
-    CELL,
+    BASELINE,
     EPISODE,
     MAX_EPISODES,
-    SHARED,
     SOURCE,
+    STREAM,
     TOPIC,
-    Records,
+    States,
 )
 from eurosent_core.alerts.surges import SCHEDULED_TOPICS
 from eurosent_core.errors import InputError
@@ -51,11 +51,11 @@ class Memory:
     topic_names: list[str] = field(default_factory=lambda: [ALL_TOPICS])
     alerts: dict[int, Alert] = field(default_factory=dict)  # the open ones, by episode slot
     silences: dict[str, Alert] = field(default_factory=dict)  # the open ones, by source
-    shared: Records = field(default_factory=lambda: np.zeros(1, SHARED))
-    episodes: Records = field(default_factory=lambda: np.zeros(MAX_EPISODES + 1, EPISODE))
-    sources: Records = field(default_factory=lambda: np.zeros(0, SOURCE))
-    topics: Records = field(default_factory=lambda: np.zeros(1, TOPIC))
-    cells: Records = field(default_factory=lambda: np.zeros((0, 1), CELL))
+    stream: States = field(default_factory=lambda: np.zeros(1, STREAM))
+    episodes: States = field(default_factory=lambda: np.zeros(MAX_EPISODES + 1, EPISODE))
+    sources: States = field(default_factory=lambda: np.zeros(0, SOURCE))
+    topics: States = field(default_factory=lambda: np.zeros(1, TOPIC))
+    baselines: States = field(default_factory=lambda: np.zeros((0, 1), BASELINE))
     # By source, the end of an outage whose alert was ended before its last bucket closed.
     recovered: dict[str, int] = field(default_factory=dict)
 
@@ -75,21 +75,21 @@ class Memory:
     def make_room(self) -> None:
         """Give each admitted name its records."""
         shape = len(self.source_names), len(self.topic_names)
-        if shape != self.cells.shape:
+        if shape != self.baselines.shape:
             self.sources = _grown(self.sources, shape[:1])
             self.topics = _grown(self.topics, shape[1:])
             self.topics["scheduled"] = [name in SCHEDULED_TOPICS for name in self.topic_names]
-            self.cells = _grown(self.cells, shape)
+            self.baselines = _grown(self.baselines, shape)
 
     def evict_dormant(self) -> None:
         """Free the slots of sources that have gone, if others are waiting for one."""
-        awake = self.sources["awake"] > 0
-        if POOL in self.source_names and not awake.all():
-            self.source_names = [self.source_names[slot] for slot in np.flatnonzero(awake)]
-            self.sources, self.cells = self.sources[awake], self.cells[awake]
+        active = self.sources["active"] > 0
+        if POOL in self.source_names and not active.all():
+            self.source_names = [self.source_names[slot] for slot in np.flatnonzero(active)]
+            self.sources, self.baselines = self.sources[active], self.baselines[active]
 
     def dump(self) -> bytes:
-        arrays = self.shared, self.episodes, self.sources, self.topics, self.cells
+        arrays = self.stream, self.episodes, self.sources, self.topics, self.baselines
         stored = _Stored(
             VERSION,
             self.position,
@@ -113,7 +113,7 @@ class Memory:
                 )
             stored = msgspec.msgpack.decode(state, type=_Stored)
             sources, topics = len(stored.source_names), len(stored.topic_names)
-            layouts = SHARED, EPISODE, SOURCE, TOPIC, CELL
+            layouts = STREAM, EPISODE, SOURCE, TOPIC, BASELINE
             shapes = 1, MAX_EPISODES + 1, sources, topics, (sources, topics)
             arrays = [
                 np.frombuffer(bytearray(zlib.decompress(packed)), layout).reshape(shape)
@@ -129,7 +129,7 @@ class Memory:
         return memory
 
 
-def _grown(array: Records, shape: Sequence[int]) -> Records:
+def _grown(array: States, shape: Sequence[int]) -> States:
     larger = np.zeros(shape, array.dtype)
     larger[tuple(map(slice, array.shape))] = array
     return larger

@@ -5,17 +5,17 @@ a share that strays however many stories there are. Both are scaled by a factor 
 for each window from the topic's past.
 """
 
-from eurosent_core.alerts.state import HOUR, SHARES, TONE_SCALES, TONE_WINDOWS, Record
+from eurosent_core.alerts.state import HOUR, SHARES, TONE_HALF_LIVES, TONE_WINDOWS, State
 from eurosent_core.kernels.arrays import kernel
 from eurosent_core.records import NEGATIVE
 
-STRAY = 0.03  # standard deviation of a share from hour to hour, before any is learnt
+SHARE_SD = 0.03  # standard deviation of a share from hour to hour, before any is learnt
 # A long window averages most of the straying away, but not the drift.
-STRAYING = STRAY**2 * (0.15 + 0.85 / (1.0 + TONE_SCALES / (6 * HOUR)))
+SHARE_VARIANCE = SHARE_SD**2 * (0.15 + 0.85 / (1.0 + TONE_HALF_LIVES / (6 * HOUR)))
 # Hours between two looks at a window that say something new about its noise.
-LOOK_HOURS = 4.0 + 2.0 * TONE_SCALES / HOUR
+LOOK_HOURS = 4.0 + 2.0 * TONE_HALF_LIVES / HOUR
 
-PRIOR_FACTOR = 1.1
+PRIOR_SCALE = 1.1
 PRIOR_LOOKS = 6.0
 PRIOR_FREEDOM = 60.0
 KEPT_AN_HOUR = 1.0 - 1.0 / (90 * 24)
@@ -24,7 +24,7 @@ CLUMP_PRIOR, CLUMP_MEMORY = 100.0, 30_000.0  # in the weights of `learn_clumping
 
 
 @kernel
-def learn_clumping(topic: Record) -> None:
+def learn_clumping(topic: State) -> None:
     """Neighbouring buckets differ by chance alone, since the share strays slowly."""
     offset = topic.new_excess[NEGATIVE] / topic.new_stories
     variance = topic.new_variance[NEGATIVE] / topic.new_stories**2
@@ -41,36 +41,36 @@ def learn_clumping(topic: Record) -> None:
 
 
 @kernel
-def clumping(topic: Record) -> float:
+def clumping(topic: State) -> float:
     """A bucket's variance over the binomial's: retellings of one story come together."""
     return float(max(1.0, (topic.clump_sum + CLUMP_PRIOR) / (topic.clump_weight + CLUMP_PRIOR)))
 
 
 @kernel
-def factor(topic: Record, share: int, window: int) -> float:
+def learnt_scale(topic: State, share: int, window: int) -> float:
     prior = PRIOR_LOOKS * LOOK_HOURS[window]
-    total = topic.noise_sum[share, window] + PRIOR_FACTOR * prior
+    total = topic.noise_sum[share, window] + PRIOR_SCALE * prior
     return float(total / (topic.noise_hours[window] + prior))
 
 
 @kernel
-def spread(topic: Record, share: int, window: int) -> float:
+def excess_variance(topic: State, share: int, window: int) -> float:
     """The variance of a window's excess. A calm past lowers it only so far."""
-    learnt = factor(topic, share, window)
+    learnt = learnt_scale(topic, share, window)
     chance = clumping(topic) * topic.variance[share, window]
-    straying = STRAYING[window] * topic.stories[window] ** 2
-    return float(max(learnt, 0.9) * chance + max(learnt, 0.6) * straying)
+    variation = SHARE_VARIANCE[window] * topic.stories[window] ** 2
+    return float(max(learnt, 0.9) * chance + max(learnt, 0.6) * variation)
 
 
 @kernel
-def widened(topic: Record, window: int, squared_z: float) -> float:
+def widened(topic: State, window: int, squared_z: float) -> float:
     """Student's allowance for a noise level that is still being learnt."""
     freedom = PRIOR_FREEDOM + 2.0 * topic.noise_hours[window] / LOOK_HOURS[window]
     return float(squared_z * (1.0 + (squared_z + 1.0) / (2.0 * freedom)))
 
 
 @kernel
-def learn_hour(topic: Record) -> None:
+def learn_hour(topic: State) -> None:
     """Take the hourly look at how far each window is from its baseline."""
     clumps = clumping(topic)
     for window in range(TONE_WINDOWS):
@@ -78,10 +78,10 @@ def learn_hour(topic: Record) -> None:
         if stories < 4.0:
             continue
         for share in range(SHARES):
-            nominal = clumps * topic.variance[share, window] + STRAYING[window] * stories**2
+            nominal = clumps * topic.variance[share, window] + SHARE_VARIANCE[window] * stories**2
             squared = topic.excess[share, window] ** 2 / nominal
             if squared > 3.0:
-                squared = min(squared, max(3.0, CLIP * factor(topic, share, window)))
+                squared = min(squared, max(3.0, CLIP * learnt_scale(topic, share, window)))
             recent = (1.0 - 1.0 / LOOK_HOURS[window]) * topic.recent_noise[share, window]
             topic.recent_noise[share, window] = recent + squared
             topic.noise_sum[share, window] = KEPT_AN_HOUR * topic.noise_sum[share, window] + squared
@@ -89,9 +89,11 @@ def learn_hour(topic: Record) -> None:
 
 
 @kernel
-def unlearn(topic: Record, share: int) -> None:
+def unlearn(topic: State, share: int) -> None:
     """Take back what the last looks added beyond the usual: it was the start of a shift."""
     for window in range(TONE_WINDOWS):
-        usual = factor(topic, share, window) * min(LOOK_HOURS[window], topic.noise_hours[window])
+        usual = learnt_scale(topic, share, window) * min(
+            LOOK_HOURS[window], topic.noise_hours[window]
+        )
         topic.noise_sum[share, window] -= max(0.0, topic.recent_noise[share, window] - usual)
         topic.recent_noise[share, window] = min(topic.recent_noise[share, window], usual)

@@ -14,65 +14,67 @@ from eurosent_core.alerts.state import (
     RISE,
     SHARES,
     TONE,
-    TONE_SCALES,
+    TONE_HALF_LIVES,
     TONE_WINDOWS,
-    Record,
-    Records,
+    State,
+    States,
     decay_table,
 )
 from eurosent_core.kernels.arrays import kernel
 from eurosent_core.records import NEGATIVE, POSITIVE
 
 SMALLEST_SHIFT = 0.08
-RUN_SLACK = 0.07  # a run lasts while the share is further than this from its baseline
-FEWEST_STORIES = 8.0
-TELLING_STORIES = 100.0  # about as many as it takes to see a 20-point shift
+STREAK_SLACK = 0.07  # a run lasts while the share is further than this from its baseline
+FEWEST_IN_WINDOW = 8.0
+IDEAL_STORIES = 100.0  # about as many as it takes to see a 20-point shift
 FIRM_BASELINE = 50.0  # stories
 WORSE, BETTER = 1, 2  # bits that say which moods have an open episode
 
 MIX_WINDOW = 4  # the window over which the sources' baselines are averaged for display
-DECAY = decay_table(TONE_SCALES)
+DECAY = decay_table(TONE_HALF_LIVES)
 
 
 @kernel
 def compare(
-    topic: Record, cell: Record, positive: float, negative: float, stories: float, held: bool
+    topic: State, baseline: State, positive: float, negative: float, stories: float, frozen: bool
 ) -> None:
-    """Add one source's stories to the current bucket; `held` keeps them out of its baseline."""
-    known = cell.stories
+    """Add one source's stories to the current bucket; `frozen` keeps them out of its baseline."""
+    known = baseline.stories
     if known >= 1.0:
         weight = known / (known + stories)
         topic.new_stories += weight * stories
         pull = weight * stories / (topic.stories[MIX_WINDOW] + topic.new_stories)
         for share in range(SHARES):
             count = positive if share == POSITIVE else negative
-            smoothed = (cell.labelled[share] + 1.0) / (known + 3.0)
-            topic.new_excess[share] += weight * (count - stories * cell.labelled[share] / known)
+            smoothed = (baseline.labelled[share] + 1.0) / (known + 3.0)
+            topic.new_excess[share] += weight * (count - stories * baseline.labelled[share] / known)
             topic.new_variance[share] += weight * stories * smoothed * (1.0 - smoothed)
             topic.usual_share[share] += pull * (smoothed - topic.usual_share[share])
-    if not held or known < FIRM_BASELINE:
-        cell.stories += stories
-        cell.labelled[POSITIVE] += positive
-        cell.labelled[NEGATIVE] += negative
+    if not frozen or known < FIRM_BASELINE:
+        baseline.stories += stories
+        baseline.labelled[POSITIVE] += positive
+        baseline.labelled[NEGATIVE] += negative
 
 
 @kernel
-def forget(cell: Record) -> None:
+def forget(baseline: State) -> None:
     """Age a baseline by a day. A busy one can afford a short memory, and so follows drift."""
-    days = min(28.0, max(4.0, 28.0 * 2000.0 / (cell.stories + 1.0)))
+    days = min(28.0, max(4.0, 28.0 * 2000.0 / (baseline.stories + 1.0)))
     kept = 1.0 - 1.0 / days
-    cell.stories *= kept
+    baseline.stories *= kept
     for share in range(SHARES):
-        cell.labelled[share] *= kept
+        baseline.labelled[share] *= kept
 
 
 @kernel
-def move(cell: Record, share: int, by: float) -> None:
-    cell.labelled[share] = min(max(cell.labelled[share] + by * cell.stories, 0.0), cell.stories)
+def move(baseline: State, share: int, by: float) -> None:
+    baseline.labelled[share] = min(
+        max(baseline.labelled[share] + by * baseline.stories, 0.0), baseline.stories
+    )
 
 
 @kernel
-def fade(topic: Record, now: int) -> None:
+def fade(topic: State, now: int) -> None:
     """Bring the windows up to `now`. The fold calls this at least hourly while it has data."""
     steps = min(now - topic.tone_at, HOUR)
     topic.tone_at = now
@@ -86,7 +88,7 @@ def fade(topic: Record, now: int) -> None:
 
 
 @kernel
-def absorb(topic: Record, now: int) -> None:
+def absorb(topic: State, now: int) -> None:
     """Move the current bucket into the windows and the runs (Page's CUSUM)."""
     stories = topic.new_stories
     if stories == 0.0:
@@ -105,19 +107,21 @@ def absorb(topic: Record, now: int) -> None:
             topic.excess[share, window] += excess
             topic.variance[share, window] += variance
         for way in range(2):
-            if topic.run[share, way] <= 0.0:
-                topic.run[share, way] = 0.0
-                topic.run_start[share, way] = now
-                topic.run_stories[share, way] = topic.run_excess[share, way] = 0.0
-            topic.run[share, way] += (excess if way == RISE else -excess) - RUN_SLACK * stories
-            topic.run_stories[share, way] += stories
-            topic.run_excess[share, way] += excess
+            if topic.streak[share, way] <= 0.0:
+                topic.streak[share, way] = 0.0
+                topic.streak_start[share, way] = now
+                topic.streak_stories[share, way] = topic.streak_excess[share, way] = 0.0
+            topic.streak[share, way] += (
+                excess if way == RISE else -excess
+            ) - STREAK_SLACK * stories
+            topic.streak_stories[share, way] += stories
+            topic.streak_excess[share, way] += excess
 
 
 @kernel
-def threshold(topic: Record, window: int, squared_z: float) -> float:
+def threshold(topic: State, window: int, squared_z: float) -> float:
     """A window's squared z. The budget goes mostly to the one that best suits the volume."""
-    misfit = 2.0 * math.log(topic.stories[window] / TELLING_STORIES)
+    misfit = 2.0 * math.log(topic.stories[window] / IDEAL_STORIES)
     return noise.widened(topic, window, squared_z + (min(misfit, 2.7) if misfit > 0 else -misfit))
 
 
@@ -131,8 +135,8 @@ def _skew_allowance(usual: float, shift: float) -> float:
 
 
 @kernel
-def look(
-    topic: Record, limits: Record, scope: int, caution: float, open_moods: int, found: Record
+def find(
+    topic: State, limits: State, scope: int, penalty: float, open_moods: int, found: State
 ) -> None:
     """Put the topic's strongest shift in `found`, if it beats the score there.
 
@@ -140,24 +144,24 @@ def look(
     """
     for window in range(TONE_WINDOWS):
         stories = topic.stories[window]
-        if stories < FEWEST_STORIES:
+        if stories < FEWEST_IN_WINDOW:
             continue
         balance = topic.excess[POSITIVE, window] - topic.excess[NEGATIVE, window]
         mood = 1 if balance > 0 else -1
         for share in range(SHARES):
             sign = mood if share == POSITIVE else -mood
             excess = sign * topic.excess[share, window]
-            limit = limits.tone[scope, share, window] + caution
+            limit = limits.tone[scope, share, window] + penalty
             # When both shares rise together, only the neutral stories have gone.
             if excess < SMALLEST_SHIFT * stories or abs(balance) < 0.5 * excess:
                 continue
             if excess**2 < 0.9 * limit * topic.variance[share, window]:
                 continue
-            variance, settled = noise.spread(topic, share, window), 0.0
+            variance, settled = noise.excess_variance(topic, share, window), 0.0
             if open_moods & (WORSE if mood < 0 else BETTER):
                 so_far = topic.since_stories + 1e-9
                 settled = max(0.0, sign * topic.since_excess[share] / so_far)
-                variance += stories**2 * (0.25 / so_far + noise.STRAY**2 / 2)
+                variance += stories**2 * (0.25 / so_far + noise.SHARE_SD**2 / 2)
             shift = excess / stories - settled
             score = (shift * stories) ** 2 / variance / threshold(topic, window, limit)
             if shift < SMALLEST_SHIFT or score <= found.score:
@@ -166,45 +170,47 @@ def look(
             if score > found.score:
                 found.kind, found.measure, found.score = TONE, share, score
                 found.sign, found.mood = sign, mood
-                _size_up(topic, window, settled, found)
+                _describe(topic, window, settled, found)
 
 
 @kernel
-def _size_up(topic: Record, window: int, settled: float, found: Record) -> None:
+def _describe(topic: State, window: int, settled: float, found: State) -> None:
     """Say when the shift began and how far it went: by its run, unless the window knows better."""
     share, way = found.measure, RISE if found.sign > 0 else FALL
     in_window = topic.excess[share, window] / topic.stories[window]
-    offset = topic.run_excess[share, way] / topic.run_stories[share, way]
-    found.start = topic.run_start[share, way]
-    too_short = topic.run_stories[share, way] < topic.stories[window] / 2
+    offset = topic.streak_excess[share, way] / topic.streak_stories[share, way]
+    found.start = topic.streak_start[share, way]
+    too_short = topic.streak_stories[share, way] < topic.stories[window] / 2
     if settled > 0.0 or too_short or found.sign * in_window > 1.25 * found.sign * offset:
-        offset, found.start = in_window, topic.tone_at + 1 - 2 * int(TONE_SCALES[window])
+        offset, found.start = in_window, topic.tone_at + 1 - 2 * int(TONE_HALF_LIVES[window])
     found.before = min(max(topic.usual_share[share] + found.sign * settled, 0.0), 1.0)
     found.after = min(max(topic.usual_share[share] + offset, 0.0), 1.0)
 
 
 @kernel
-def unlearn(topic: Record, cells: Records, slot: int, mood: int) -> None:
+def unlearn(topic: State, baselines: States, slot: int, mood: int) -> None:
     """Take the start of a shift, now that it is known for one, out of baselines and noise."""
     stories = 1e-9
-    for source in range(len(cells)):
-        stories += cells[source, slot].stories
+    for source in range(len(baselines)):
+        stories += baselines[source, slot].stories
     for share in range(SHARES):
         way = RISE if (mood > 0) == (share == POSITIVE) else FALL
-        if topic.run[share, way] > 0.0:
+        if topic.streak[share, way] > 0.0:
             noise.unlearn(topic, share)
-            earlier = max(stories - topic.run_stories[share, way], stories / 2)
+            earlier = max(stories - topic.streak_stories[share, way], stories / 2)
             # Not all of it: a run that alerts was partly luck.
-            for source in range(len(cells)):
-                move(cells[source, slot], share, -0.8 * topic.run_excess[share, way] / earlier)
+            for source in range(len(baselines)):
+                move(
+                    baselines[source, slot], share, -0.8 * topic.streak_excess[share, way] / earlier
+                )
 
 
 @kernel
-def clear(topic: Record, mood: int) -> None:
+def clear(topic: State, mood: int) -> None:
     """Drop what the windows still hold of an episode that is over."""
     for share in range(SHARES):
         sign = mood if share == POSITIVE else -mood
-        topic.run[share, RISE if sign > 0 else FALL] = 0.0
+        topic.streak[share, RISE if sign > 0 else FALL] = 0.0
         for window in range(TONE_WINDOWS):
             if sign * topic.excess[share, window] > 0.0:
                 topic.excess[share, window] = 0.0

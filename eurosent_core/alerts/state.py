@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from eurosent_core.counting.counts import BUCKET_S, HOUR_S
 
-Record: TypeAlias = Any  # one element of a structured array; NumPy cannot type its fields
-Records: TypeAlias = NDArray[Any]
+State: TypeAlias = Any  # one element of a structured array; NumPy cannot type its fields
+States: TypeAlias = NDArray[Any]
 
 HOUR = HOUR_S // BUCKET_S
 DAY = 24 * HOUR
@@ -22,10 +22,12 @@ WEEK_HOURS = 168
 RECENT_HOURS = 10
 
 # Half-lives of the exponential windows, in buckets.
-TONE_SCALES = np.array([1, 3, 9, 2 * HOUR, 5 * HOUR, 12 * HOUR, 30 * HOUR, 3 * DAY], dtype=float)
-SURGE_SCALES = np.array([3, HOUR, 4 * HOUR], dtype=float)
-TONE_WINDOWS = len(TONE_SCALES)
-SURGE_WINDOWS = len(SURGE_SCALES)
+TONE_HALF_LIVES = np.array(
+    [1, 3, 9, 2 * HOUR, 5 * HOUR, 12 * HOUR, 30 * HOUR, 3 * DAY], dtype=float
+)
+SURGE_HALF_LIVES = np.array([3, HOUR, 4 * HOUR], dtype=float)
+TONE_WINDOWS = len(TONE_HALF_LIVES)
+SURGE_WINDOWS = len(SURGE_HALF_LIVES)
 
 # Shares are indexed by POSITIVE and NEGATIVE; volumes by those two and TOTAL.
 SHARES, VOLUMES, TOTAL = 2, 3, 2
@@ -36,7 +38,7 @@ MAX_EPISODES = 12
 
 # Flags are as wide as the rest, so that no record has padding, whose bytes would be arbitrary.
 FLAG = INT = TIME = "<i8"
-REAL, ROUGH = "<f8", "<f4"
+REAL, SHORT_REAL = "<f8", "<f4"
 
 
 def _layout(**fields: str | tuple[str, tuple[int, ...]]) -> np.dtype[np.void]:
@@ -44,49 +46,49 @@ def _layout(**fields: str | tuple[str, tuple[int, ...]]) -> np.dtype[np.void]:
 
 
 SOURCE = _layout(
-    awake=FLAG,
+    active=FLAG,
     paused=FLAG,  # inside a gap
     silent=FLAG,
-    spoilt=FLAG,  # this hour's counts are not fit to learn from
-    ready=FLAG,  # its rhythm is known
-    trusted=FLAG,  # its stories count towards surges in this hour
+    partial_hour=FLAG,  # this hour's counts are not fit to learn from
+    rhythm_known=FLAG,  # its rhythm is known
+    in_surge_counts=FLAG,  # its stories count towards surges in this hour
     minor=FLAG,  # too small a part of the stream for its quiet spells to alert
-    born=TIME,
+    started=TIME,
     model=INT,
     model_seen=TIME,
     last_post=TIME,
     quiet_since=TIME,
     weekday_hours=INT,
-    profile=(ROUGH, (WEEK_HOURS,)),  # mean stories in each hour of the week
-    visits=(ROUGH, (WEEK_HOURS,)),
+    profile=(SHORT_REAL, (WEEK_HOURS,)),  # mean stories in each hour of the week
+    weeks_seen=(SHORT_REAL, (WEEK_HOURS,)),
     usual=REAL,  # this hour's profile, and the highest and lowest of it and its neighbours
     high=REAL,
     low=REAL,
     level=REAL,  # recent volume against the profile
-    hourly=REAL,  # stories an hour over the last weeks
+    stories_an_hour=REAL,  # stories an hour over the last weeks
     missed=REAL,  # stories expected since the last post
-    longest=REAL,  # the most that a recent quiet spell missed
-    owed=REAL,  # stories that a catch-up may still bring
-    owed_until=TIME,
-    arrived=REAL,  # stories in the current bucket
-    fresh=REAL,  # the part of them that is not catch-up
-    batched=FLAG,  # they came after a short pause, as from a feed that is polled
+    most_missed=REAL,  # the most that a recent quiet spell missed
+    backlog=REAL,  # stories that a catch-up may still bring
+    backlog_until=TIME,
+    new_stories=REAL,  # stories in the current bucket
+    on_time_share=REAL,  # the part of them that is not catch-up
+    after_pause=FLAG,  # they came after a short pause, as from a feed that is polled
 )
 
 # One topic of one source.
-CELL = _layout(
+BASELINE = _layout(
     stories=REAL,
     labelled=(REAL, (SHARES,)),
     hour=(REAL, (VOLUMES,)),
-    seen=(REAL, (VOLUMES,)),  # recent stories, against the source's profile in `exposure`
-    exposure=REAL,
+    counted=(REAL, (VOLUMES,)),  # stories in the last weeks
+    predicted=REAL,  # what the source's profile gave for the same hours, on all topics
 )
 
 TOPIC = _layout(
     seen=FLAG,
     scheduled=FLAG,  # its surges mostly follow a calendar
-    born=TIME,
-    touched=TIME,
+    started=TIME,
+    last_story=TIME,
     # The current bucket.
     new_stories=REAL,
     new_excess=(REAL, (SHARES,)),
@@ -107,10 +109,10 @@ TOPIC = _layout(
     recent_noise=(REAL, (SHARES, TONE_WINDOWS)),  # the part of it that an alert takes back
     noise_hours=(REAL, (TONE_WINDOWS,)),
     # The current run above or below the baseline, which dates a shift and sizes it.
-    run=(REAL, (SHARES, 2)),
-    run_start=(TIME, (SHARES, 2)),
-    run_stories=(REAL, (SHARES, 2)),
-    run_excess=(REAL, (SHARES, 2)),
+    streak=(REAL, (SHARES, 2)),
+    streak_start=(TIME, (SHARES, 2)),
+    streak_stories=(REAL, (SHARES, 2)),
+    streak_excess=(REAL, (SHARES, 2)),
     # Surge windows.
     volume_at=TIME,
     observed=(REAL, (VOLUMES, SURGE_WINDOWS)),
@@ -121,17 +123,17 @@ TOPIC = _layout(
     burst_sum=(REAL, (SURGE_WINDOWS,)),
     burst_mean=(REAL, (SURGE_WINDOWS,)),
     burst_weight=(REAL, (SURGE_WINDOWS,)),
-    lately=REAL,  # stories a day, over ten days and over eight months
-    long_run=REAL,
+    recent_daily=REAL,  # stories a day, over ten days and over eight months
+    usual_daily=REAL,
     # Since the latest alert: the level that a fresh shock must stand out from.
     since_stories=REAL,
     since_excess=(REAL, (SHARES,)),
     since_observed=(REAL, (VOLUMES,)),
     since_expected=(REAL, (VOLUMES,)),
-    habit=(ROUGH, (WEEK_HOURS,)),  # its own rhythm on top of its sources', less one
+    own_rhythm=(SHORT_REAL, (WEEK_HOURS,)),  # its own rhythm on top of its sources', less one
     # Rings of the last hours, from which a surge is described.
-    recent=(ROUGH, (RECENT_HOURS * HOUR, VOLUMES)),
-    recent_usual=(ROUGH, (RECENT_HOURS, VOLUMES)),
+    recent=(SHORT_REAL, (RECENT_HOURS * HOUR, VOLUMES)),
+    recent_usual=(SHORT_REAL, (RECENT_HOURS, VOLUMES)),
 )
 
 # A finding, or the open episode that it became.
@@ -149,14 +151,14 @@ EPISODE = _layout(
     recovery=REAL,
 )
 
-SHARED = _layout(
+STREAM = _layout(
     topics_seen=INT,
-    crowd=REAL,  # added to a single topic's squared threshold, as topics split their budget
-    young=FLAG,  # a source's rhythm is known, but not yet for every day of the week
+    topics_penalty=REAL,  # added to a single topic's threshold, as the topics share one budget
+    first_week=FLAG,  # a source's rhythm is known, but not yet for every day of the week
     last_alert=TIME,
     last_tone=TIME,
-    flares=REAL,  # surges in the last months
-    restraint=REAL,  # added to squared thresholds while above 0; below 0 it is savings
+    recent_surges=REAL,  # surges in the last months
+    overspend=REAL,  # added to squared thresholds while above 0; below 0 it is savings
 )
 
 # What follows from the budget. It is never stored, so the budget can change between runs.

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from eurosent_core.alerts import budget, noise, shifts
-from eurosent_core.alerts.state import DAY, TONE_SCALES, Record
+from eurosent_core.alerts.state import DAY, TONE_HALF_LIVES, State
 from eurosent_core.records import NEGATIVE, POSITIVE
 
 STEADY_WINDOW = 6  # the 30-hour window, which evens out day and night
@@ -35,15 +35,15 @@ class WatchStatus(Struct, frozen=True):
     topics: dict[str, TopicStatus]
 
 
-def stories_a_day(topic: Record) -> float:
-    kept = 0.5 ** (1 / TONE_SCALES[STEADY_WINDOW])
-    filled = 1 - kept ** int(topic["tone_at"] - topic["born"] + 1)
+def stories_a_day(topic: State) -> float:
+    kept = 0.5 ** (1 / TONE_HALF_LIVES[STEADY_WINDOW])
+    filled = 1 - kept ** int(topic["tone_at"] - topic["started"] + 1)
     return float(topic["stories"][STEADY_WINDOW] * (1 - kept) / filled * DAY)
 
 
-def topic_status(topic: Record, shared: Record, limits: Record, single: bool) -> TopicStatus:
+def topic_status(topic: State, stream: State, limits: State, single: bool) -> TopicStatus:
     """`single` is false for the topic "all"."""
-    squared_z = limits["tone"][int(single), NEGATIVE] + budget.tone_caution(shared, single)
+    squared_z = limits["tone"][int(single), NEGATIVE] + budget.tone_penalty(stream, single)
     stories = topic["stories"]
     baseline = float(topic["usual_share"][POSITIVE] - topic["usual_share"][NEGATIVE])
     # The shortest window with enough stories to mean something.
@@ -52,10 +52,10 @@ def topic_status(topic: Record, shared: Record, limits: Record, single: bool) ->
     current = float(np.clip(baseline + balance / max(stories[window], 1.0), -1, 1))
 
     smallest = math.inf
-    for window in np.flatnonzero(stories >= shifts.FEWEST_STORIES).tolist():
+    for window in np.flatnonzero(stories >= shifts.FEWEST_IN_WINDOW).tolist():
         limit = shifts.threshold(topic, window, squared_z[window])
-        needed = math.sqrt(limit * noise.spread(topic, NEGATIVE, window)) / stories[window]
-        smallest = min(smallest, float(needed / (1 - 0.5 ** (DAY / TONE_SCALES[window]))))
+        needed = math.sqrt(limit * noise.excess_variance(topic, NEGATIVE, window)) / stories[window]
+        smallest = min(smallest, float(needed / (1 - 0.5 ** (DAY / TONE_HALF_LIVES[window]))))
     possible = smallest < 1 - topic["usual_share"][NEGATIVE]
     detectable = max(smallest, shifts.SMALLEST_SHIFT) if possible else None
     return TopicStatus(baseline, current, detectable, stories_a_day(topic))

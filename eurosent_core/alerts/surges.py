@@ -8,25 +8,25 @@ import math
 
 import numpy as np
 
-from eurosent_core.alerts.noise import STRAY
+from eurosent_core.alerts.noise import SHARE_SD
 from eurosent_core.alerts.state import (
     HOUR,
     RECENT_HOURS,
     SURGE,
-    SURGE_SCALES,
+    SURGE_HALF_LIVES,
     SURGE_WINDOWS,
     TOTAL,
     VOLUMES,
     WEEK,
     WEEK_HOURS,
-    Record,
+    State,
     decay_table,
 )
 from eurosent_core.kernels.arrays import kernel
 
-DECAY = decay_table(SURGE_SCALES)
+DECAY = decay_table(SURGE_HALF_LIVES)
 FILL = (1.0 - DECAY) / (1.0 - DECAY[1])  # what a steady story a bucket adds in i buckets
-WORTH = 1.5  # a decayed count varies less than a plain one, as if it were this much larger
+COUNT_SCALE = 1.5  # a decayed count varies less than a plain one, as if it were this much larger
 
 LEAST_BURST = 0.02
 PRIOR_BURST, PRIOR_HOURS = 0.2, 24.0
@@ -40,11 +40,11 @@ SCHEDULED_TOPICS = frozenset({"ecb", "growth", "inflation", "jobs"})
 BY_VOLUME = np.array([0.77, 1.08, 1.0])
 BY_WINDOW = np.array([0.77, 1.0, 1.1])
 IF_SCHEDULED = 0.7
-HEAT_POWER = 0.3
+PROMINENCE_POWER = 0.3
 
 
 @kernel
-def fade(topic: Record, now: int) -> None:
+def fade(topic: State, now: int) -> None:
     steps = min(now - topic.volume_at, HOUR)
     topic.volume_at = now
     for volume in range(VOLUMES):
@@ -58,7 +58,7 @@ def fade(topic: Record, now: int) -> None:
 
 
 @kernel
-def absorb(topic: Record, now: int) -> None:
+def absorb(topic: State, now: int) -> None:
     fade(topic, now)
     topic.hour_observed += topic.new_volume[TOTAL]
     for volume in range(VOLUMES):
@@ -70,35 +70,35 @@ def absorb(topic: Record, now: int) -> None:
 
 
 @kernel
-def _fullness(topic: Record, window: int) -> float:
+def _mean_ratio(topic: State, window: int) -> float:
     """The mean of observed over expected: under 1, as the high edge is what is expected."""
     total = topic.burst_mean[window] + 0.9 * PRIOR_HOURS
     return float(total / (topic.burst_weight[window] + PRIOR_HOURS))
 
 
 @kernel
-def burstiness(topic: Record, window: int) -> float:
+def burstiness(topic: State, window: int) -> float:
     """About the squared coefficient of variation of the topic's rate."""
     total = topic.burst_sum[window] + PRIOR_BURST * PRIOR_HOURS
     variance = max(total / (topic.burst_weight[window] + PRIOR_HOURS), 0.0)
-    return float(variance / max(_fullness(topic, window), 0.3))
+    return float(variance / max(_mean_ratio(topic, window), 0.3))
 
 
 @kernel
-def learn_hour(topic: Record, hour: int) -> None:
+def learn_hour(topic: State, hour: int) -> None:
     """Learn the topic's own rhythm and its burstiness from the hour that has ended."""
-    usual, hours = topic.hour_expected, (topic.volume_at - topic.born) / HOUR + 1
-    topic.lately += (24 * topic.hour_observed - topic.lately) / min(hours, 10 * 24)
-    topic.long_run += (24 * topic.hour_observed - topic.long_run) / min(hours, 250 * 24)
-    habit = 1.0 + topic.habit[hour]
-    capped = min(topic.hour_observed, 4.0 * habit * usual + 2.0)
-    topic.habit[hour] += 0.15 * (capped - habit * usual) / (usual + 1.0)
+    usual, hours = topic.hour_expected, (topic.volume_at - topic.started) / HOUR + 1
+    topic.recent_daily += (24 * topic.hour_observed - topic.recent_daily) / min(hours, 10 * 24)
+    topic.usual_daily += (24 * topic.hour_observed - topic.usual_daily) / min(hours, 250 * 24)
+    own_rhythm = 1.0 + topic.own_rhythm[hour]
+    capped = min(topic.hour_observed, 4.0 * own_rhythm * usual + 2.0)
+    topic.own_rhythm[hour] += 0.15 * (capped - own_rhythm * usual) / (usual + 1.0)
     for window in range(SURGE_WINDOWS):
         expected = topic.expected[TOTAL, window]
         if expected < 0.05:
             continue
         observed = min(topic.observed[TOTAL, window], 4.0 * expected + 4.0)
-        mean = expected * _fullness(topic, window)
+        mean = expected * _mean_ratio(topic, window)
         weight = 1.0 / (expected + 2.0) ** 2
         # Only the upper half: holes and holidays say nothing of how high a topic flares.
         squared = 2.0 * max(observed - mean, 0.0) ** 2 - 0.5 * mean
@@ -110,12 +110,15 @@ def learn_hour(topic: Record, hour: int) -> None:
 
 
 @kernel
-def plan_hour(topic: Record, hour: int, now: int) -> None:
+def plan_hour(topic: State, hour: int, now: int) -> None:
     """Scale the rates that the sources lead one to expect by the topic's own rhythm."""
-    before, after = topic.habit[(hour - 1) % WEEK_HOURS], topic.habit[(hour + 1) % WEEK_HOURS]
-    habit, place = 1.0 + max(before, topic.habit[hour], after), now // HOUR % RECENT_HOURS
+    before, after = (
+        topic.own_rhythm[(hour - 1) % WEEK_HOURS],
+        topic.own_rhythm[(hour + 1) % WEEK_HOURS],
+    )
+    own_rhythm, place = 1.0 + max(before, topic.own_rhythm[hour], after), now // HOUR % RECENT_HOURS
     for volume in range(VOLUMES):
-        topic.rate[volume] *= habit
+        topic.rate[volume] *= own_rhythm
         topic.recent_usual[place, volume] = topic.rate[volume]
     for bucket in range(HOUR):
         for volume in range(VOLUMES):
@@ -135,20 +138,20 @@ def deviance(observed: float, expected: float, burst: float) -> float:
 
 
 @kernel
-def look(
-    topic: Record,
-    overall: Record,
-    limits: Record,
-    caution: float,
-    young: bool,
-    ongoing: int,
-    found: Record,
+def find(
+    topic: State,
+    overall: State,
+    limits: State,
+    penalty: float,
+    first_week: bool,
+    open_kind: int,
+    found: State,
 ) -> None:
     """Put the topic's strongest surge in `found`, if it beats the score there.
 
-    While an episode is `ongoing` (its kind), a surge must stand out from the episode so far.
+    While an episode is `open_kind` (its kind), a surge must stand out from the episode so far.
     """
-    least = 3.0 if young or topic.volume_at - topic.born < WEEK else 2.0
+    least = 3.0 if first_week or topic.volume_at - topic.started < WEEK else 2.0
     for window in range(SURGE_WINDOWS):
         total, usual = topic.observed[TOTAL, window], topic.expected[TOTAL, window]
         if total < 3.0 or total < 0.75 * least * usual:
@@ -158,22 +161,25 @@ def look(
         common, own = burstiness(overall, window), burstiness(topic, window)
         busy = usual / (usual + 150.0)
         burst = LEAST_BURST + max(common * min(1.0, 1.6 * common / (own + 1e-9)) ** 3, busy * own)
-        heat = min(max((topic.lately + 3.0) / (topic.long_run + 3.0), 0.5), 4.0) ** HEAT_POWER
-        weight = heat * BY_WINDOW[window] * (IF_SCHEDULED if topic.scheduled else 1.0)
+        prominence = (
+            min(max((topic.recent_daily + 3.0) / (topic.usual_daily + 3.0), 0.5), 4.0)
+            ** PROMINENCE_POWER
+        )
+        weight = prominence * BY_WINDOW[window] * (IF_SCHEDULED if topic.scheduled else 1.0)
         for volume in range(VOLUMES):
             observed, expected = topic.observed[volume, window], topic.expected[volume, window]
-            if ongoing:
+            if open_kind:
                 so_far = (topic.since_observed[volume] + 1.0) / (topic.since_expected[volume] + 1.0)
                 # A small topic's first burst would otherwise hide the next day's.
-                expected *= max(so_far * (0.5 + 0.5 * busy if ongoing == SURGE else 1.0), 1.0)
+                expected *= max(so_far * (0.5 + 0.5 * busy if open_kind == SURGE else 1.0), 1.0)
             expected += SLACK
             if observed < least * expected:
                 continue
             # A rare class doubles whenever its share strays.
             share = topic.expected[volume, window] / usual
-            straying = 0.0 if volume == TOTAL else busy * (STRAY / share) ** 2
-            evidence = deviance(WORTH * observed, WORTH * expected, burst + straying)
-            score = weight * BY_VOLUME[volume] * evidence / (limits.surge[window] + caution)
+            variation = 0.0 if volume == TOTAL else busy * (SHARE_SD / share) ** 2
+            evidence = deviance(COUNT_SCALE * observed, COUNT_SCALE * expected, burst + variation)
+            score = weight * BY_VOLUME[volume] * evidence / (limits.surge[window] + penalty)
             if score > found.score:
                 found.kind, found.measure, found.score = SURGE, volume, score
                 found.sign, found.mood = 1, 0

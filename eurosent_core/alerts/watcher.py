@@ -12,8 +12,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from eurosent_core.alerts.budget import limits_for
-from eurosent_core.alerts.explain import Examples, duration, episode_alert, silence_alert
-from eurosent_core.alerts.fold import fold
+from eurosent_core.alerts.explain import ReadExamples, duration, episode_alert, silence_alert
+from eurosent_core.alerts.loop import watch_buckets
 from eurosent_core.alerts.memory import Memory
 from eurosent_core.alerts.state import ALL, MAX_EPISODES
 from eurosent_core.alerts.status import TopicStatus, WatchStatus, stories_a_day, topic_status
@@ -47,7 +47,7 @@ class Watcher:
         return self._memory.position
 
     def advance(
-        self, counts: Counts, until: int, gaps: Sequence[Gap], examples: Examples
+        self, counts: Counts, until: int, gaps: Sequence[Gap], examples: ReadExamples
     ) -> list[Alert]:
         """Fold the buckets from `position` up to `until`.
 
@@ -59,14 +59,14 @@ class Watcher:
         alerts: list[Alert] = []
         while memory.position < until:
             now = memory.position
-            gaps = [gap for gap in gaps if _last(gap) > now or gap.source in memory.silences]
+            gaps = [gap for gap in gaps if _bucket_end(gap) > now or gap.source in memory.silences]
             current = [gap for gap in gaps if _covers(gap, now)]
-            edges = [edge for gap in gaps for edge in (bucket_start(gap.start), _last(gap))]
+            edges = [edge for gap in gaps for edge in (bucket_start(gap.start), _bucket_end(gap))]
             edges += [until, bucket_start(now, EVICTION_S) + EVICTION_S]
             stop = int(min(edge for edge in edges if edge > now))
             alerts += self._end_outages(gaps)
             alerts += self._begin_gaps(current)
-            alerts += self._fold(counts, stop, {gap.source for gap in current}, examples)
+            alerts += self._watch_span(counts, stop, {gap.source for gap in current}, examples)
             if stop % EVICTION_S == 0:
                 memory.evict_dormant()
             alerts += self._end_outages(gaps)
@@ -99,15 +99,15 @@ class Watcher:
         """These topics' baselines start afresh, as if their first story came now."""
         memory = self._memory
         chosen = np.array([changed(name) for name in memory.topic_names], dtype=bool)
-        memory.cells[:, chosen] = 0
-        for field in ("born", "tone_at", "volume_at"):
+        memory.baselines[:, chosen] = 0
+        for field in ("started", "tone_at", "volume_at"):
             memory.topics[field][chosen] = memory.position // BUCKET_S
 
     def status(self) -> WatchStatus:
         memory = self._memory
-        shared, limits = memory.shared[0], self._limits[0]
+        stream, limits = memory.stream[0], self._limits[0]
         topics = {
-            name: topic_status(memory.topics[slot], shared, limits, single=slot != ALL)
+            name: topic_status(memory.topics[slot], stream, limits, single=slot != ALL)
             for slot, name in enumerate(memory.topic_names)
             if memory.topics[slot]["usual_share"].any()
         }
@@ -116,26 +116,28 @@ class Watcher:
         return WatchStatus(memory.position, learning, until if learning else None, topics)
 
     def _learning_until(self) -> int | None:
-        born = self._memory.sources["born"][self._memory.sources["awake"] > 0]
-        return int(born.min()) * BUCKET_S + LEARNING_S if len(born) else None
+        started = self._memory.sources["started"][self._memory.sources["active"] > 0]
+        return int(started.min()) * BUCKET_S + LEARNING_S if len(started) else None
 
-    def _fold(self, counts: Counts, stop: int, paused: set[str], examples: Examples) -> list[Alert]:
+    def _watch_span(
+        self, counts: Counts, stop: int, paused: set[str], examples: ReadExamples
+    ) -> list[Alert]:
         memory = self._memory
         buckets, series, values = _rows(counts, memory.position, stop)
-        places = self._places(counts, series, paused)
+        series_slots = self._series_slots(counts, series, paused)
         memory.sources["paused"] = [name in paused for name in memory.source_names]
         alerts: list[Alert] = []
         row = 0
         while memory.position < stop:
             silent = memory.sources["silent"].copy()
-            now, row = fold(
-                memory.shared[0],
+            now, row = watch_buckets(
+                memory.stream[0],
                 self._limits[0],
                 memory.sources,
                 memory.topics,
-                memory.cells,
+                memory.baselines,
                 memory.episodes,
-                places,
+                series_slots,
                 buckets,
                 series,
                 values,
@@ -145,23 +147,23 @@ class Watcher:
             )
             memory.position = now * BUCKET_S
             for slot in np.flatnonzero(silent != memory.sources["silent"]).tolist():
-                alerts += self._silence_news(slot)
-            alerts += self._episode_news(examples)
+                alerts += self._silence_alerts(slot)
+            alerts += self._episode_alerts(examples)
         return alerts
 
-    def _places(self, counts: Counts, series: Ints, paused: set[str]) -> Ints:
+    def _series_slots(self, counts: Counts, series: Ints, paused: set[str]) -> Ints:
         """Each series' source slot, topic slot and model. Slots go by first appearance."""
-        places = np.full((len(counts.names), 3), -1, dtype=np.int64)
+        series_slots = np.full((len(counts.names), 3), -1, dtype=np.int64)
         first = np.full(len(counts.names), len(series))
         np.minimum.at(first, series, np.arange(len(series)))
         for index in series[np.sort(first[first < len(series)])].tolist():
             source, model, topic = counts.names[index]
             if source not in paused:
-                places[index] = *self._memory.admit(source, topic), zlib.crc32(model.encode())
+                series_slots[index] = *self._memory.admit(source, topic), zlib.crc32(model.encode())
         self._memory.make_room()
-        return places
+        return series_slots
 
-    def _episode_news(self, examples: Examples) -> list[Alert]:
+    def _episode_alerts(self, examples: ReadExamples) -> list[Alert]:
         memory, alerts = self._memory, []
         for slot, kind in enumerate(memory.episodes["kind"][:MAX_EPISODES].tolist()):
             if not kind and slot in memory.alerts:
@@ -181,7 +183,7 @@ class Watcher:
                 memory.alerts[slot] = replace(alert, examples=())
         return alerts
 
-    def _silence_news(self, slot: int) -> list[Alert]:
+    def _silence_alerts(self, slot: int) -> list[Alert]:
         memory = self._memory
         source, name = memory.sources[slot], memory.source_names[slot]
         if not source["silent"]:
@@ -214,7 +216,9 @@ class Watcher:
                 memory.silences[gap.source] = alert
                 alerts.append(alert)
         # A quiet source that is switched off is no longer silent.
-        for source in sorted({gap.source for gap in current} - _out(current, memory.position)):
+        for source in sorted(
+            {gap.source for gap in current} - _in_outage(current, memory.position)
+        ):
             alerts += self._end_silence(source, memory.position)
         return alerts
 
@@ -222,7 +226,9 @@ class Watcher:
         """End the silences that neither an outage nor the counts bear out any longer."""
         memory, alerts = self._memory, []
         now = memory.position
-        for source in sorted(memory.silences.keys() - self._quiet_sources() - _out(gaps, now)):
+        for source in sorted(
+            memory.silences.keys() - self._quiet_sources() - _in_outage(gaps, now)
+        ):
             ends = [end for end in _outage_ends(gaps, memory.silences[source]) if end <= now]
             alerts += self._end_silence(source, max(ends, default=now))
         return alerts
@@ -238,16 +244,16 @@ def _outage_ends(gaps: Sequence[Gap], silence: Alert) -> list[int]:
     return [end for end in ends if end and end >= silence.start]
 
 
-def _out(gaps: Sequence[Gap], time: int) -> set[str]:
+def _in_outage(gaps: Sequence[Gap], time: int) -> set[str]:
     """The sources that have an outage in the bucket that starts at `time`."""
     return {gap.source for gap in gaps if gap.outage and _covers(gap, time)}
 
 
 def _covers(gap: Gap, time: int) -> bool:
-    return bucket_start(gap.start) <= time < _last(gap)
+    return bucket_start(gap.start) <= time < _bucket_end(gap)
 
 
-def _last(gap: Gap) -> float:
+def _bucket_end(gap: Gap) -> float:
     """The end of the last bucket that a gap touches."""
     return math.inf if gap.end is None else bucket_start(gap.end + BUCKET_S - 1)
 

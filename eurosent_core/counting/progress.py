@@ -41,12 +41,12 @@ class SourceProgress(Struct):
         return self.heartbeat.status == "starting"
 
     @property
-    def resting(self) -> bool:
-        return _rests(self.heartbeat)
+    def paused(self) -> bool:
+        return _is_paused(self.heartbeat)
 
     @property
     def awaited(self) -> bool:
-        return self.heartbeat.status != "done" and not (self.silent or self.resting)
+        return self.heartbeat.status != "done" and not (self.silent or self.paused)
 
 
 class Progress(Struct):
@@ -104,7 +104,7 @@ class Progress(Struct):
                     self._start_afresh()  # the producer is late, or the clock was ahead
             if self._is_live(name):
                 continue  # its heartbeats say how far it has come
-            self._resume(name, posted)
+            self._end_absence(name, posted)
             known = name in self.outside or name in self.sources
             key = name if known or len(self.outside) < MOST_OUTSIDE_SOURCES else _OTHERS
             self.outside.setdefault(key, OutsideSource()).note_posts(posted, self.now)
@@ -134,7 +134,7 @@ class Progress(Struct):
             return False
         return not self.is_load(source.collector)
 
-    def _resume(self, name: str, posted: Ints) -> None:
+    def _end_absence(self, name: str, posted: Ints) -> None:
         """Outside posts end their source's absence. Its earliest need not be the first to come."""
         closed_to = self.closed_to or 0
         for gap in [gap for gap in self.gaps if gap.source == name and not gap.outage]:
@@ -184,8 +184,8 @@ class Progress(Struct):
             name, SourceProgress(collector, Heartbeat(name, "starting"))
         )
         moved = reached is not None and reached != source.heartbeat.complete_to
-        if _rests(heartbeat):
-            since = None if source.resting else source.heartbeat.since
+        if _is_paused(heartbeat):
+            since = None if source.paused else source.heartbeat.since
         if self.provisional and reached is not None:
             self.provisional = False
             if (since or reached) < (self.closed_to or 0) - PATIENCE_S:
@@ -198,10 +198,10 @@ class Progress(Struct):
             source.quiet_s = 0
             if name in self.outside and self.outside[name].newest < reached:
                 del self.outside[name]  # its posts only shared a commit with outside ones
-            self._cover(source, reached if since is None else since, reached)
-        if source.resting and (gap := self._open_gap(name)) and gap.outage:
+            self._note_coverage(source, reached if since is None else since, reached)
+        if source.paused and (gap := self._open_gap(name)) and gap.outage:
             self._end_gap(name, max(self.closed_to or 0, gap.start + 1))
-        if heartbeat.status == "done" or source.resting:
+        if heartbeat.status == "done" or source.paused:
             source.quiet_s = 0
             self._begin_absence(name)
         elif self._is_ahead(source):
@@ -213,7 +213,7 @@ class Progress(Struct):
         beat = source.heartbeat
         return beat.status == "live" and (beat.complete_to or 0) > self.now + MAX_TICK_S
 
-    def _cover(self, source: SourceProgress, since: int, reached: int) -> None:
+    def _note_coverage(self, source: SourceProgress, since: int, reached: int) -> None:
         name = source.heartbeat.source
         if source.covered_to is not None and reached <= source.covered_to:
             return
@@ -248,7 +248,7 @@ class Progress(Struct):
         if not self._open_gap(name) and (start := self._accounted_to(name)) is not None:
             self._add_gap(Gap(name, start, None, outage=False))
 
-    def _outage(self, name: str) -> Gap:
+    def _open_outage(self, name: str) -> Gap:
         """A silent source's open outage. One that has never delivered has one too."""
         gap = self._open_gap(name)
         if gap and gap.outage:
@@ -285,35 +285,35 @@ class Progress(Struct):
     def _close(self) -> None:
         limits: list[int | None] = []
         # With nobody to wait for, time still has to pass for a silence to be noticed.
-        unopposed = []
+        fallbacks = []
         backfills = []
         for name, source in self.sources.items():
             is_load = self.is_load(source.collector)
             if source.silent and (is_load or (source.covered_to is None and source.starting)):
                 continue  # such as a huge archive on its first pass: left out, but not failing
             if source.silent:  # its own collector may be the one that died
-                unopposed.append(self._outage(name).start + source.quiet_s)
+                fallbacks.append(self._open_outage(name).start + source.quiet_s)
             elif self._is_ahead(source):
                 limits.append(self.now - OUTSIDE_DELAY_S)
             elif source.awaited and is_load and (source.covered_to or 0) < (self.closed_to or 0):
                 backfills.append(source.covered_to)
             elif source.awaited:
                 limits.append(source.covered_to)
-            elif source.resting:
-                unopposed.append(min(self.now, source.heartbeat.since or 0))
+            elif source.paused:
+                fallbacks.append(min(self.now, source.heartbeat.since or 0))
             elif source.covered_to is not None:
-                unopposed.append(source.covered_to)
+                fallbacks.append(source.covered_to)
         if self.outside_seen and self.now - self.outside_seen < DAY_S:
             limits += self._outside_limits()
         limits = limits or backfills  # a load of buckets that have closed holds up no other source
         if None in limits:
             return
         known = [limit for limit in limits if limit is not None]
-        if known or unopposed:
-            line = bucket_start(min(known) if known else max(unopposed))
+        if known or fallbacks:
+            close_at = bucket_start(min(known) if known else max(fallbacks))
             if self.start is None:
-                self.start, self.provisional = line, not known
-            self.closed_to = max(line, self.closed_to or self.start)
+                self.start, self.provisional = close_at, not known
+            self.closed_to = max(close_at, self.closed_to or self.start)
 
     def _outside_limits(self) -> list[int]:
         # The clock may be ahead, so the present is as far as any source has come.
@@ -331,7 +331,7 @@ class Progress(Struct):
         return [limit - OUTSIDE_DELAY_S for limit in limits]
 
 
-def _rests(heartbeat: Heartbeat) -> bool:
+def _is_paused(heartbeat: Heartbeat) -> bool:
     """It pauses by design, as at a daily cap: its coverage begins again at a time to come."""
     return heartbeat.status == "waiting" and (heartbeat.since or 0) > (heartbeat.complete_to or 0)
 
@@ -344,11 +344,11 @@ def _is_outdated(pulse: Pulse, latest: Pulse) -> bool:
     finished = all(beat.status == "done" for beat in latest.heartbeats)
     if pulse.at > latest.at or (latest.at - pulse.at > PATIENCE_S and not finished):
         return False
-    said, known = ({beat.source: _place(beat) for beat in p.heartbeats} for p in (pulse, latest))
+    said, known = ({beat.source: _how_far(beat) for beat in p.heartbeats} for p in (pulse, latest))
     return said != known and all(name in known and said[name] <= known[name] for name in said)
 
 
-def _place(heartbeat: Heartbeat) -> tuple[int, bool]:
+def _how_far(heartbeat: Heartbeat) -> tuple[int, bool]:
     """Sorts a source's heartbeats by how far it had come."""
     return heartbeat.complete_to or 0, heartbeat.status == "done"
 
@@ -359,7 +359,7 @@ def _slowest(pulses: list[Pulse]) -> dict[str, Heartbeat]:
     return {
         name: min(
             (beats.get(name) or Heartbeat(name, "starting") for beats in by_partition),
-            key=_place,
+            key=_how_far,
         )
         for name in sorted(set().union(*by_partition))
     }

@@ -39,10 +39,10 @@ def earliest_copies(fresh: Ints, held: Ints) -> tuple[Ints, Ints]:
     return fresh[leads[len(held) :]], held[~leads[: len(held)]]
 
 
-def spread(cells: Ints, members: Mapping[int, Sequence[int]]) -> tuple[Ints, Ints]:
+def expand_cells(cells: Ints, members: Mapping[int, Sequence[int]]) -> tuple[Ints, Ints]:
     """Each row's index once for each member of its cell, and those members.
 
-    >>> rows, ids = spread(np.array([7, 9, 7]), {7: [1, 2], 9: [1]})
+    >>> rows, ids = expand_cells(np.array([7, 9, 7]), {7: [1, 2], 9: [1]})
     >>> rows.tolist(), ids.tolist()
     ([0, 0, 1, 2, 2], [1, 2, 1, 1, 2])
     """
@@ -62,7 +62,7 @@ def count_changes(
     values[np.arange(len(rows)), column] = 1
     values[len(posts) + len(stories) :] *= -1
     times, cells, values = sum_by(bucket_start(rows[:, TIME], width_s), rows[:, CELL], values)
-    index, ids = spread(cells, series)
+    index, ids = expand_cells(cells, series)
     return np.column_stack([times[index], ids, values[index]])
 
 
@@ -72,7 +72,7 @@ def add_counts(rows: Ints, width_s: int) -> Ints:
 
 
 def example_candidates(posts: Ints, topics: Mapping[int, Sequence[int]]) -> Ints:
-    index, topic = spread(posts[:, CELL], topics)
+    index, topic = expand_cells(posts[:, CELL], topics)
     rows = posts[index]
     return np.column_stack(
         [bucket_start(rows[:, TIME]), topic ^ rows[:, OUTCOME], rows[:, [STORY, TIME, KEY]]]

@@ -1,6 +1,6 @@
 """The terms and stories that explain an alert."""
 
-from eurosent_core.alerts.drivers import distinct, drivers
+from eurosent_core.alerts.drivers import drivers, first_copies
 from eurosent_core.records import Example
 
 
@@ -45,7 +45,7 @@ def test_three_stories_are_quoted_even_if_they_are_alike():
 
 def test_a_story_that_returns_in_later_buckets_stands_once():
     again = Example(9, SHOCK[0].story, 999, "negative", 0.0, (), "wire", "9", "copy", None)
-    assert distinct([again, *SHOCK]) == SHOCK
+    assert first_copies([again, *SHOCK]) == SHOCK
 
 
 def test_nothing_to_quote_is_no_error():

@@ -103,7 +103,7 @@ def test_examples_are_asked_for_only_as_an_alert_opens_and_never_from_its_future
     assert all(end - 3 * DAY_S <= start < end <= now for now, start, end in asked)
 
 
-def crowd(sources, topics, day):
+def many_sources(sources, topics, day):
     """One story from each source on each topic, a source every five minutes."""
     topics = ["all", *(f"t{number:04}" for number in range(topics))]
     names = [Series(f"s{day}-{n:04}", "m", topic) for n in range(sources) for topic in topics]
@@ -113,7 +113,7 @@ def crowd(sources, topics, day):
 
 
 def test_thousands_of_sources_keep_the_state_small_and_the_fold_pure():
-    counts = merged(crowd(2000, 2, day=0), crowd(2000, 2, day=120))
+    counts = merged(many_sources(2000, 2, day=0), many_sources(2000, 2, day=120))
     alerts, state = in_steps(counts, [at(130)], [])
     assert in_steps(counts, [at(day) for day in range(1, 131, 3)], []) == (alerts, state)
     assert len(state) < 20_000
@@ -124,7 +124,7 @@ def test_thousands_of_sources_keep_the_state_small_and_the_fold_pure():
 
 def test_topics_past_the_limit_get_no_series_of_their_own():
     watcher = Watcher(at(0), 12)
-    watcher.advance(crowd(1, 2 * MAX_TOPICS, day=0), at(1), [], no_examples)
+    watcher.advance(many_sources(1, 2 * MAX_TOPICS, day=0), at(1), [], no_examples)
     assert len(msgspec.msgpack.decode(watcher.dump())["topic_names"]) == MAX_TOPICS
 
 
