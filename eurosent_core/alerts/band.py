@@ -11,7 +11,7 @@ Floats = NDArray[np.float64]
 MEMORY_S = 28 * DAY_S
 FEWEST_POINTS_REMEMBERED = 12
 FEWEST_STORIES = 20
-PRIOR_STRAY = 0.05  # standard deviation of tone beyond chance, before any is seen
+PRIOR_STRAY = 0.05  # standard deviation of the true tone's own variation, before any is seen
 PRIOR_POINTS = 3.0
 EDGE = 2.0  # standard deviations: about 19 points in 20 fall inside
 
@@ -20,8 +20,8 @@ def normal_band(times: Ints, stories_by_class: Ints, width_s: int) -> tuple[Floa
     """The low and high edge of normal tone at each point, from earlier points alone.
 
     `times` are the sorted starts of points `width_s` wide, with or without the empty ones.
-    The band is the tone of the last four weeks (or twelve points, if that is longer), give or
-    take chance at the point's own volume and the straying seen in that time. It is NaN until
+    The band is the tone of the last four weeks (or twelve points, if that is longer), widened
+    by the point's sampling error and by how much tone varied in that time. It is NaN until
     there is a past. It is a guide to the eye: alerts have stricter thresholds.
 
     >>> low, high = normal_band(np.arange(50) * 3600, np.tile([30, 30, 40], (50, 1)), 3600)
@@ -44,8 +44,8 @@ def normal_band(times: Ints, stories_by_class: Ints, width_s: int) -> tuple[Floa
         volume = np.where(stories > 0, stories, known / past(stories > 0))
         chance = per_story * (1 / volume + 1 / known)
         beyond_chance = (tone(stories_by_class) - centre) ** 2 - chance
-        # Thin points say little about straying.
+        # Points with few stories say little about the true tone.
         weight = np.where(np.isnan(beyond_chance), 0.0, (stories / (stories + 30)) ** 2)
-        straying = past(weight * np.nan_to_num(beyond_chance)) + PRIOR_POINTS * PRIOR_STRAY**2
-        reach = EDGE * np.sqrt(chance + np.maximum(straying / (past(weight) + PRIOR_POINTS), 0))
+        varied = past(weight * np.nan_to_num(beyond_chance)) + PRIOR_POINTS * PRIOR_STRAY**2
+        reach = EDGE * np.sqrt(chance + np.maximum(varied / (past(weight) + PRIOR_POINTS), 0))
     return np.clip(centre - reach, -1, 1), np.clip(centre + reach, -1, 1)

@@ -33,8 +33,8 @@ YEAR = 365.25 * DAY
 OVERALL_TONE, TOPIC_TONE, SURGES = 0.55, 0.2, 0.2
 BY_SHARE = {NEGATIVE: 0.85, POSITIVE: 0.15}
 
-# Looks in one half-life, fitted on simulated streams so that about half the budget is spent:
-# an unlucky year, or a stream unlike those, then still keeps within it.
+# Independent looks in one half-life. They were fitted so that simulated streams spend about half
+# the budget, which leaves room for an unlucky year or a different stream.
 TONE_LOOKS = 1.4
 SURGE_LOOKS = 0.6
 LOWEST_SQUARED_Z = 5.0
@@ -42,7 +42,7 @@ LOWEST_SQUARED_Z = 5.0
 # Real news brings real alerts on top of the false ones. Past this multiple of the budget
 # thresholds rise, so that only the strongest get through; quiet years save up for a crisis.
 ALLOWANCE = 1.35
-BUDGET_COST = 6.0  # how far a year's budget, overspent, raises squared thresholds
+BUDGET_COST = 6.0  # how far thresholds rise when a whole year's budget is overspent
 MOST_SAVED = 2.5 * BUDGET_COST
 
 SURGE_MEMORY = 120 * DAY
@@ -53,7 +53,7 @@ def limits_for(alerts_per_year: float) -> States:
     if not 0 < alerts_per_year < math.inf:
         raise InputError(f"Alerts a year must be above 0, not {alerts_per_year}. Try 12.")
     limits = np.zeros(1, LIMITS)
-    # The straying share changes little within an hour, so shorter windows add few looks.
+    # The true share changes little within an hour, so shorter windows add few looks.
     looks = TONE_LOOKS * YEAR / np.sqrt(TONE_HALF_LIVES * np.maximum(TONE_HALF_LIVES, HOUR))
     for scope, part in enumerate((OVERALL_TONE, TOPIC_TONE)):
         for share, weight in BY_SHARE.items():
@@ -89,19 +89,17 @@ def surge_frequency(stream: State) -> float:
 
 @kernel
 def surge_penalty(stream: State) -> float:
-    """What is added to the squared thresholds of surges."""
     return float(stream.topics_penalty + max(stream.overspend, 0.0))
 
 
 @kernel
 def tone_penalty(stream: State, single_topic: bool) -> float:
-    """What is added to the squared thresholds of tone.
+    """What is added to the thresholds of tone.
 
-    Where events drive a stream, its tone has a long tail (every bad day on the markets), and
-    surges find shocks better. Elsewhere, one real shift must not make the next harder to see.
+    It is high on a stream that often surges: its tone swings on every bad day on the markets,
+    and surges find its shocks better. On others it is low, so that one shift hides no other.
     """
     frequency = surge_frequency(stream)
-    penalty = (
-        max(stream.overspend, 0.0) * (0.15 + frequency) + FREQUENT_SURGE_PENALTY * frequency**2
-    )
+    penalty = max(stream.overspend, 0.0) * (0.15 + frequency)
+    penalty += FREQUENT_SURGE_PENALTY * frequency**2
     return float(penalty + single_topic * stream.topics_penalty)

@@ -1,7 +1,7 @@
 """One alert an episode: when a finding opens one, and when it is over.
 
-While a tone episode is open the baselines stand still, so the return to normal is its end and
-not a shift the other way. After a week, what has not returned is the new normal.
+While a tone episode is open the baselines are frozen. Otherwise they would follow the shift, and
+the return to normal would alert as a shift the other way. A level that lasts a week is normal.
 """
 
 from eurosent_core.alerts import budget, noise, shifts, surges
@@ -25,26 +25,21 @@ from eurosent_core.kernels.arrays import kernel
 
 SHORTEST, LONGEST = 2 * HOUR, WEEK
 COOLDOWN = 6 * HOUR  # no surge this soon after an alert, and no shift this soon after a shift
-# A little under a day, so that a story that returns each morning is not told later each day.
+# For this long after an alert, the next needs more evidence. It is a little under a day, or
+# news that returns each morning would alert later each day.
 SAME_NEWS = 22 * HOUR
 REPEAT_SCORE = 1.8  # the score that a surge needs within that time
 SCORE_AMID_SURGE = 0.5  # the score that a shift needs on a topic that has just surged
 RECOVERED = 6.0  # log likelihood ratio for "back to normal" against "still shifted"
 CALM = 1.3  # a surge is over below this multiple of the usual volume
-HOURS_WINDOW = 3  # the two-hour tone window
+TWO_HOUR_WINDOW = 3  # its index in TONE_HALF_LIVES
 
 
 @kernel
 def find(
-    stream: State,
-    limits: State,
-    topics: States,
-    now: int,
-    moods: int,
-    open_kind: int,
-    found: State,
+    stream: State, limits: State, topics: States, now: int, moods: int, open_kind: int, found: State
 ) -> None:
-    """Leave in `found` the strongest news of this bucket, if any. Tone goes before volume."""
+    """Leave in `found` this bucket's strongest tone shift or, if none, its strongest surge."""
     since = now - stream.last_alert
     found.kind, found.score = FREE, 1.0
     if since < SAME_NEWS:
@@ -59,22 +54,20 @@ def find(
                     found.topic = slot
     if found.kind == FREE and since >= COOLDOWN:
         found.score = REPEAT_SCORE if since < SAME_NEWS else 1.0
-        penalty = budget.surge_penalty(stream)
+        penalty, first_week = budget.surge_penalty(stream), stream.first_week > 0
         for slot in range(len(topics)):
             topic, score = topics[slot], found.score
             if topic.seen and topic.last_story == now and now - topic.started > DAY:
-                surges.find(
-                    topic, topics[ALL], limits, penalty, stream.first_week > 0, open_kind, found
-                )
+                surges.find(topic, topics[ALL], limits, penalty, first_week, open_kind, found)
                 if found.score > score:
                     found.topic = slot
 
 
 @kernel
 def prefer_shift(stream: State, limits: State, topic: State, moods: int, found: State) -> None:
-    """Tell a surge that is moving its topic's tone as that shift, which would else alert next.
+    """If the surging topic's tone is shifting too, report the shift, so that it pages only once.
 
-    It is one look, in place of an alert that was due anyway, so less evidence will do.
+    This replaces an alert and adds none, so less evidence will do.
     """
     single = found.topic != ALL
     found.score = SCORE_AMID_SURGE + 1.5 * budget.surge_frequency(stream)
@@ -100,28 +93,24 @@ def begin(
         stream.last_tone = now
     for slot in range(len(topics)):
         topic = topics[slot]
-        for volume in range(VOLUMES):
-            topic.since_observed[volume] = topic.since_expected[volume] = 0.0
+        topic.since_observed[:] = topic.since_expected[:] = 0.0
         if found.kind == TONE:
             if not frozen:
                 shifts.unlearn(topic, baselines, slot, found.mood)
-            topic.since_stories = 0.0
-            for share in range(SHARES):
-                topic.since_excess[share] = 0.0
+            topic.since_stories = topic.since_excess[:] = 0.0
     return True
 
 
 @kernel
 def follow(episode: State, topic: State) -> None:
-    """Weigh the current bucket as evidence that a tone episode is over (a CUSUM again)."""
+    """Weigh the current bucket as evidence that a tone episode is over (Page's CUSUM)."""
     share = episode.measure
     size = min(abs(episode.after - episode.before), 0.2)
     shortfall = 0.4 * size * topic.new_stories - episode.sign * topic.new_excess[share]
-    # However busy the stream, a bucket is worth few stories: the share strays.
+    # Shares vary by themselves, so even a huge bucket counts as at most 25 stories.
     worth = 1.0 / (1.0 + topic.new_stories / 25.0)
-    per_story = (
-        0.22 * noise.clumping(topic) * max(1.0, noise.learnt_scale(topic, share, HOURS_WINDOW))
-    )
+    scale = max(1.0, noise.learnt_scale(topic, share, TWO_HOUR_WINDOW))
+    per_story = 0.22 * noise.clumping(topic) * scale
     episode.recovery = max(0.0, episode.recovery + worth * size * shortfall / per_story)
 
 

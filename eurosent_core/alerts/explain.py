@@ -108,7 +108,7 @@ def _shift(episode: State, _: State, subject: str) -> Change:
 
 
 def _surge(episode: State, topic: State, subject: str) -> Change:
-    """A surge is dated to the start that makes it least likely to be chance."""
+    """A surge is dated to the start from which its count is the most improbable."""
     measure = int(episode["measure"])
     buckets = np.arange(episode["opened"], episode["start"] - 1, -1)
     seen = topic["recent"][buckets % (RECENT_HOURS * HOUR)].cumsum(axis=0, dtype=float)
@@ -119,14 +119,14 @@ def _surge(episode: State, topic: State, subject: str) -> Change:
     start, seen, usual = int(buckets[best]), seen[best], usual[best]
 
     direction: Literal["positive", "negative"] | None = None
-    # The balance beyond what as many stories of the usual kind would have brought.
+    # Positive less negative stories, beyond what this many stories would usually give.
     tone = topic["usual_share"][POSITIVE] - topic["usual_share"][NEGATIVE]
     lean = seen[POSITIVE] - seen[NEGATIVE] - tone * seen[TOTAL]
     if measure != TOTAL:
         direction = "positive" if measure == POSITIVE else "negative"
     if abs(lean) > max(1.5 * math.sqrt(seen[TOTAL]), 0.15 * seen[TOTAL]):
         direction = "positive" if lean > 0 else "negative"
-    elif seen[TOTAL] > 50:  # with this many, a class that surged only kept pace with the rest
+    elif seen[TOTAL] > 50:  # many stories and no lean: every class surged alike
         measure, direction = TOTAL, None
 
     what = "Stories" if measure == TOTAL else f"{CLASSES[measure].capitalize()} stories"

@@ -5,20 +5,20 @@ from eurosent_core.alerts.state import ALL, DAY, HOUR, TOTAL, VOLUMES, WEEK, Sta
 from eurosent_core.kernels.arrays import kernel
 
 LEVEL_KEPT = 1.0 - 1.0 / (24 * 24)  # a topic's level is taken over about 24 days
-MINOR = 0.1  # of the stream
+MINOR = 0.1  # a source with less than this share of the stories is minor
 
 
 @kernel
 def turn_hour(
     stream: State, sources: States, topics: States, baselines: States, now: int, frozen: bool
 ) -> None:
-    """Close the hour that ends as bucket `now` starts. `frozen` keeps tone's baselines still."""
-    whole, hourly = True, 0.0
+    """Close the hour that ends as bucket `now` starts. If `frozen`, tone learns nothing."""
+    whole, total = True, 0.0
     for slot in range(len(sources)):
         source = sources[slot]
         if source.active:
             whole &= not source.in_surge_counts or rhythm.was_whole(source, now)
-            hourly += source.stories_an_hour
+            total += source.stories_an_hour
 
     for slot in range(len(topics)):
         topic = topics[slot]
@@ -31,19 +31,17 @@ def turn_hour(
         if whole and topic.hour_expected > 0.0:
             surges.learn_hour(topic, rhythm.hour_of_week(now - 1))
         topic.hour_observed = topic.hour_expected = 0.0
-        for volume in range(VOLUMES):
-            topic.rate[volume] = 0.0
+        topic.rate[:] = 0.0
 
     stream.first_week = False
     for slot in range(len(sources)):
         source = sources[slot]
         if source.active:
-            source.minor = source.stories_an_hour < MINOR * hourly
+            source.minor = source.stories_an_hour < MINOR * total
             _turn_source(source, baselines, slot, topics, now, frozen)
             source.active = now - source.last_post < rhythm.DORMANT
-            stream.first_week |= (
-                source.in_surge_counts and not source.minor and now - source.started < WEEK
-            )
+            if source.in_surge_counts and not source.minor:
+                stream.first_week |= now - source.started < WEEK
 
     for slot in range(len(topics)):
         if topics[slot].seen:
@@ -70,8 +68,7 @@ def _turn_source(
             shifts.forget(baseline)
         if learning:
             _learn_level(baseline, usual, was_known and now - topic.started > DAY)
-        for volume in range(VOLUMES):
-            baseline.hour[volume] = 0.0
+        baseline.hour[:] = 0.0
         per_story = 1.0 / (baseline.predicted + 1.0)
         if place == ALL:
             source.level = baseline.counted[TOTAL] * per_story
@@ -86,7 +83,7 @@ def _turn_source(
 @kernel
 def _learn_level(baseline: State, usual: float, capped: bool) -> None:
     part = 1.0
-    if capped and baseline.hour[TOTAL] > 3.0:  # a surge raises the level, but only so far
+    if capped and baseline.hour[TOTAL] > 3.0:  # one hour counts as at most 4 times the usual
         most = 4.0 * usual * baseline.counted[TOTAL] / (baseline.predicted + 1e-9) + 3.0
         part = min(1.0, most / baseline.hour[TOTAL])
     baseline.predicted = LEVEL_KEPT * baseline.predicted + usual

@@ -12,7 +12,6 @@ from eurosent_core.alerts.state import (
     FREE,
     HOUR,
     MAX_EPISODES,
-    SHARES,
     SURGE,
     TONE,
     TOTAL,
@@ -45,27 +44,20 @@ def watch_buckets(
     now: int,
     until: int,
 ) -> tuple[int, int]:
-    """Fold buckets from `now`, whose first row is `row`; return the next bucket and row.
+    """Watch buckets from `now`, whose first row is `row`; return the next bucket and row.
 
-    It returns early after a bucket in which an episode or a silence began or ended. `episode_slots`
-    holds the open episodes, and then a finding.
+    It returns early after a bucket in which an episode or a silence began or ended. The last
+    of `episode_slots` holds the finding, and the others the open episodes.
     """
     moods, open_kind = _open_episodes(episode_slots)
     to_tell = False
     while now < until and not to_tell:
         first = row
         while row < len(buckets) and buckets[row] == now:
-            place = series[row]
-            if series_slots[place, SOURCE_SLOT] >= 0 and series_slots[place, TOPIC_SLOT] == ALL:
+            slots = series_slots[series[row]]
+            if slots[SOURCE_SLOT] >= 0 and slots[TOPIC_SLOT] == ALL:
                 stories = values[row, GOOD] + values[row, BAD] + values[row, NEITHER]
-                _arrive(
-                    sources,
-                    baselines,
-                    series_slots[place, SOURCE_SLOT],
-                    series_slots[place, MODEL],
-                    stories,
-                    now,
-                )
+                _arrive(sources, baselines, slots[SOURCE_SLOT], slots[MODEL], stories, now)
             row += 1
 
         active = False
@@ -79,13 +71,9 @@ def watch_buckets(
 
         if first < row:
             for index in range(first, row):
-                place = series[index]
-                slot, about = series_slots[place, SOURCE_SLOT], series_slots[place, TOPIC_SLOT]
-                if (
-                    slot < 0
-                    or not sources[slot].active
-                    or sources[slot].model != series_slots[place, MODEL]
-                ):
+                slots = series_slots[series[index]]
+                slot, about = slots[SOURCE_SLOT], slots[TOPIC_SLOT]
+                if slot < 0 or not sources[slot].active or sources[slot].model != slots[MODEL]:
                     continue
                 source, baseline = sources[slot], baselines[slot, about]
                 frozen = moods != 0 and source.started < stream.last_tone
@@ -115,7 +103,7 @@ def watch_buckets(
 
 @kernel
 def _open_episodes(episode_slots: States) -> tuple[int, int]:
-    """The moods that have an open episode, and TONE, SURGE (surges only) or FREE (none)."""
+    """The moods with an open episode, as bits; and TONE if there is one, else SURGE or FREE."""
     moods, surging = 0, False
     for slot in range(MAX_EPISODES):
         surging |= episode_slots[slot].kind == SURGE
@@ -128,17 +116,14 @@ def _open_episodes(episode_slots: States) -> tuple[int, int]:
 def _arrive(
     sources: States, baselines: States, slot: int, model: int, stories: int, now: int
 ) -> None:
-    """Through an overlap of models the old one is followed; then the new one starts afresh."""
+    """Note a source's stories. A new model takes over an hour after the old one's last post."""
     source = sources[slot]
     if not source.active or (model != source.model and now - source.model_seen > HOUR):
         rhythm.restart(source, model, now)
         for place in range(baselines.shape[1]):
             baseline = baselines[slot, place]
             baseline.stories = baseline.predicted = 0.0
-            for share in range(SHARES):
-                baseline.labelled[share] = 0.0
-            for volume in range(VOLUMES):
-                baseline.hour[volume] = baseline.counted[volume] = 0.0
+            baseline.labelled[:] = baseline.hour[:] = baseline.counted[:] = 0.0
     source.last_post = now
     if model == source.model:
         source.model_seen = now

@@ -90,17 +90,9 @@ class Memory:
 
     def dump(self) -> bytes:
         arrays = self.stream, self.episodes, self.sources, self.topics, self.baselines
-        stored = _Stored(
-            VERSION,
-            self.position,
-            self.source_names,
-            self.topic_names,
-            self.alerts,
-            self.silences,
-            [zlib.compress(array.tobytes(), 1) for array in arrays],
-            self.recovered,
-        )
-        return msgspec.msgpack.encode(stored)
+        packed = [zlib.compress(array.tobytes(), 1) for array in arrays]
+        plain = self.position, self.source_names, self.topic_names, self.alerts, self.silences
+        return msgspec.msgpack.encode(_Stored(VERSION, *plain, packed, self.recovered))
 
     @classmethod
     def load(cls, state: bytes) -> "Memory":

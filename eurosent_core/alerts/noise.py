@@ -1,37 +1,43 @@
-"""How far a topic's shares wander when nothing is happening.
+"""How much a topic's negative and positive shares vary when nothing is happening.
 
-A window's variance has two parts: chance, which is binomial times the stories' clumping, and
-a share that strays however many stories there are. Both are scaled by a factor that is learnt
-for each window from the topic's past.
+There are two causes. Sampling error is binomial, times `clumping`, and shrinks with more stories.
+Ordinary variation is the true share's own movement from hour to hour, which does not shrink.
+Both are multiplied by a scale that each window learns from the topic's past.
 """
 
-from eurosent_core.alerts.state import HOUR, SHARES, TONE_HALF_LIVES, TONE_WINDOWS, State
+from eurosent_core.alerts.state import (
+    HOUR,
+    KEPT_AN_HOUR,
+    SHARES,
+    TONE_HALF_LIVES,
+    TONE_WINDOWS,
+    State,
+)
 from eurosent_core.kernels.arrays import kernel
 from eurosent_core.records import NEGATIVE
 
-SHARE_SD = 0.03  # standard deviation of a share from hour to hour, before any is learnt
-# A long window averages most of the straying away, but not the drift.
+SHARE_SD = 0.03  # ordinary variation as a standard deviation, before any is learnt
+# A long window averages most of it away; 15% remains, for slow drift.
 SHARE_VARIANCE = SHARE_SD**2 * (0.15 + 0.85 / (1.0 + TONE_HALF_LIVES / (6 * HOUR)))
-# Hours between two looks at a window that say something new about its noise.
+# How many hours apart two looks at a window must be to count as independent.
 LOOK_HOURS = 4.0 + 2.0 * TONE_HALF_LIVES / HOUR
 
 PRIOR_SCALE = 1.1
 PRIOR_LOOKS = 6.0
 PRIOR_FREEDOM = 60.0
-KEPT_AN_HOUR = 1.0 - 1.0 / (90 * 24)
-CLIP = 5.0  # in variances: a real shift must not pass for noise
+CLIP = 5.0  # the most variances that one look adds, lest a real shift be learnt as noise
 CLUMP_PRIOR, CLUMP_MEMORY = 100.0, 30_000.0  # in the weights of `learn_clumping`, about 10 a bucket
 
 
 @kernel
 def learn_clumping(topic: State) -> None:
-    """Neighbouring buckets differ by chance alone, since the share strays slowly."""
+    """Compare neighbouring buckets: the true share moves slowly, so they differ by chance."""
     offset = topic.new_excess[NEGATIVE] / topic.new_stories
     variance = topic.new_variance[NEGATIVE] / topic.new_stories**2
     if topic.last_variance > 0.0:
         chance = variance + topic.last_variance
         # Buckets of a few dozen stories tell most: one story cannot clump, and in thousands
-        # the straying shows.
+        # ordinary variation outweighs chance.
         weight = chance / (chance + 0.02) ** 2
         kept = 1.0 - weight / CLUMP_MEMORY
         ratio = min((offset - topic.last_offset) ** 2 / (chance + 1e-4), 25.0)
@@ -64,7 +70,7 @@ def excess_variance(topic: State, share: int, window: int) -> float:
 
 @kernel
 def widened(topic: State, window: int, squared_z: float) -> float:
-    """Student's allowance for a noise level that is still being learnt."""
+    """Raise a threshold while the noise level is uncertain, as Student's t does."""
     freedom = PRIOR_FREEDOM + 2.0 * topic.noise_hours[window] / LOOK_HOURS[window]
     return float(squared_z * (1.0 + (squared_z + 1.0) / (2.0 * freedom)))
 
@@ -92,8 +98,7 @@ def learn_hour(topic: State) -> None:
 def unlearn(topic: State, share: int) -> None:
     """Take back what the last looks added beyond the usual: it was the start of a shift."""
     for window in range(TONE_WINDOWS):
-        usual = learnt_scale(topic, share, window) * min(
-            LOOK_HOURS[window], topic.noise_hours[window]
-        )
+        hours = min(LOOK_HOURS[window], topic.noise_hours[window])
+        usual = learnt_scale(topic, share, window) * hours
         topic.noise_sum[share, window] -= max(0.0, topic.recent_noise[share, window] - usual)
         topic.recent_noise[share, window] = min(topic.recent_noise[share, window], usual)

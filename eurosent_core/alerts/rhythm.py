@@ -9,10 +9,10 @@ from eurosent_core.kernels.arrays import kernel
 
 SATURDAY = 5 * 24
 PROFILE_WEEKS = 8.0
-POOLING = 3.0  # the weight, in weeks, of the same hour on days of the same sort
+POOLING = 3.0  # the same hour on other weekdays (or weekend days) counts as this many weeks
 SHORTEST_SILENCE = HOUR // 2
-HOLE_STORIES = 10.0  # missed stories from which a quiet spell may be a hole
-BATCH_STORIES = 10.0  # owed stories from which the next bucket may bring them all at once
+HOLE_STORIES = 10.0  # a quiet spell that missed this many may be a hole in the data
+BATCH_STORIES = 10.0  # a backlog of this many may come all at once, as from a polled feed
 CATCH_UP = 12 * HOUR
 DORMANT = 30 * DAY  # a source that has been quiet for this long starts afresh
 
@@ -38,9 +38,8 @@ def usual_at(source: State, hour: int) -> float:
     hour %= WEEK_HOURS
     stories = weeks = 0.0
     for other in range(hour % 24, WEEK_HOURS, 24):
-        weight = source.weeks_seen[other] * (
-            1.0 if (other < SATURDAY) == (hour < SATURDAY) else 1e-3
-        )
+        alike = (other < SATURDAY) == (hour < SATURDAY)
+        weight = source.weeks_seen[other] * (1.0 if alike else 1e-3)
         stories += weight * source.profile[other]
         weeks += weight
     if weeks == 0.0:
@@ -66,9 +65,8 @@ def learn_hour(source: State, hour: int, stories: float, now: int) -> None:
         stories = min(stories, 4.0 * source.high * max(source.level, 1.0) + 5.0)
     source.weeks_seen[hour] = min(source.weeks_seen[hour] + 1.0, PROFILE_WEEKS)
     source.profile[hour] += (stories - source.profile[hour]) / source.weeks_seen[hour]
-    source.stories_an_hour += (stories - source.stories_an_hour) / min(
-        max((now - source.started) / HOUR, 1.0), 14 * 24
-    )
+    hours = min(max((now - source.started) / HOUR, 1.0), 14 * 24)
+    source.stories_an_hour += (stories - source.stories_an_hour) / hours
     source.weekday_hours += hour < SATURDAY
     source.most_missed *= 1.0 - 1.0 / (60 * 24)
 
@@ -84,7 +82,7 @@ def plan_hour(source: State, now: int) -> None:
     guide = hour - 24 if 24 <= hour < SATURDAY else hour
     known = source.weeks_seen[hour] > 0.0 or source.weeks_seen[guide] > 0.0
     source.low = min(before, source.usual, after) if known else 0.0
-    # Nor does a weekend say how busy a weekday is.
+    # A weekend does not say how busy a weekday is, so weekday hours are needed.
     source.rhythm_known = source.weekday_hours >= 24 and now - source.started >= DAY
     source.partial_hour = source.paused
     source.in_surge_counts = source.rhythm_known and was_whole(source, now)
@@ -131,6 +129,5 @@ def _note_quiet(source: State, now: int, limit: float) -> None:
     if source.missed >= max(limit, 2.0 * source.most_missed):
         source.silent = True
         # A source that often stops has to stop for longer each time.
-        source.most_missed = max(
-            source.most_missed, min(source.missed, 1.5 * max(limit, source.most_missed))
-        )
+        raised = min(source.missed, 1.5 * max(limit, source.most_missed))
+        source.most_missed = max(source.most_missed, raised)

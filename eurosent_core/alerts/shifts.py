@@ -24,10 +24,10 @@ from eurosent_core.kernels.arrays import kernel
 from eurosent_core.records import NEGATIVE, POSITIVE
 
 SMALLEST_SHIFT = 0.08
-STREAK_SLACK = 0.07  # a run lasts while the share is further than this from its baseline
+STREAK_SLACK = 0.07  # a streak lasts while the share is further than this from its baseline
 FEWEST_IN_WINDOW = 8.0
 IDEAL_STORIES = 100.0  # about as many as it takes to see a 20-point shift
-FIRM_BASELINE = 50.0  # stories
+FIRM_BASELINE = 50.0  # a baseline of fewer stories goes on learning while others are frozen
 WORSE, BETTER = 1, 2  # bits that say which moods have an open episode
 
 MIX_WINDOW = 4  # the window over which the sources' baselines are averaged for display
@@ -58,7 +58,7 @@ def compare(
 
 @kernel
 def forget(baseline: State) -> None:
-    """Age a baseline by a day. A busy one can afford a short memory, and so follows drift."""
+    """Age a baseline by a day. A busy one remembers 4 days and a quiet one 28."""
     days = min(28.0, max(4.0, 28.0 * 2000.0 / (baseline.stories + 1.0)))
     kept = 1.0 - 1.0 / days
     baseline.stories *= kept
@@ -68,18 +68,17 @@ def forget(baseline: State) -> None:
 
 @kernel
 def move(baseline: State, share: int, by: float) -> None:
-    baseline.labelled[share] = min(
-        max(baseline.labelled[share] + by * baseline.stories, 0.0), baseline.stories
-    )
+    moved = baseline.labelled[share] + by * baseline.stories
+    baseline.labelled[share] = min(max(moved, 0.0), baseline.stories)
 
 
 @kernel
 def fade(topic: State, now: int) -> None:
-    """Bring the windows up to `now`. The fold calls this at least hourly while it has data."""
+    """Bring the windows up to `now`. The loop calls this at least hourly while it has data."""
     steps = min(now - topic.tone_at, HOUR)
     topic.tone_at = now
     for window in range(TONE_WINDOWS):
-        # Cutting the tail spares the processor denormal numbers, which are very slow.
+        # Tiny values become 0, as arithmetic on denormal numbers is very slow.
         kept = DECAY[steps, window] if topic.stories[window] > 1e-6 else 0.0
         topic.stories[window] *= kept
         for share in range(SHARES):
@@ -89,7 +88,7 @@ def fade(topic: State, now: int) -> None:
 
 @kernel
 def absorb(topic: State, now: int) -> None:
-    """Move the current bucket into the windows and the runs (Page's CUSUM)."""
+    """Move the current bucket into the windows and the streaks (Page's CUSUM)."""
     stories = topic.new_stories
     if stories == 0.0:
         return
@@ -111,23 +110,22 @@ def absorb(topic: State, now: int) -> None:
                 topic.streak[share, way] = 0.0
                 topic.streak_start[share, way] = now
                 topic.streak_stories[share, way] = topic.streak_excess[share, way] = 0.0
-            topic.streak[share, way] += (
-                excess if way == RISE else -excess
-            ) - STREAK_SLACK * stories
+            gain = excess if way == RISE else -excess
+            topic.streak[share, way] += gain - STREAK_SLACK * stories
             topic.streak_stories[share, way] += stories
             topic.streak_excess[share, way] += excess
 
 
 @kernel
 def threshold(topic: State, window: int, squared_z: float) -> float:
-    """A window's squared z. The budget goes mostly to the one that best suits the volume."""
+    """A window's threshold. It is lowest for the window that holds about IDEAL_STORIES."""
     misfit = 2.0 * math.log(topic.stories[window] / IDEAL_STORIES)
     return noise.widened(topic, window, squared_z + (min(misfit, 2.7) if misfit > 0 else -misfit))
 
 
 @kernel
 def _skew_allowance(usual: float, shift: float) -> float:
-    """Binomial deviance over Pearson's χ²: under 1 where a few stories make a long tail."""
+    """Binomial deviance over Pearson's χ². It lowers a rare class's score, which z overstates."""
     reached = min(max(usual + shift, 1e-6), 1.0 - 1e-6)
     divergence = reached * math.log(reached / usual)
     divergence += (1.0 - reached) * math.log((1.0 - reached) / (1.0 - usual))
@@ -140,7 +138,7 @@ def find(
 ) -> None:
     """Put the topic's strongest shift in `found`, if it beats the score there.
 
-    More of a mood that has an open episode must stand out from the episode so far.
+    A shift in the direction of an open episode is measured from that episode's level so far.
     """
     for window in range(TONE_WINDOWS):
         stories = topic.stories[window]
@@ -175,7 +173,7 @@ def find(
 
 @kernel
 def _describe(topic: State, window: int, settled: float, found: State) -> None:
-    """Say when the shift began and how far it went: by its run, unless the window knows better."""
+    """Set the shift's start and size: from its streak, or the window if that is more telling."""
     share, way = found.measure, RISE if found.sign > 0 else FALL
     in_window = topic.excess[share, window] / topic.stories[window]
     offset = topic.streak_excess[share, way] / topic.streak_stories[share, way]
@@ -189,7 +187,7 @@ def _describe(topic: State, window: int, settled: float, found: State) -> None:
 
 @kernel
 def unlearn(topic: State, baselines: States, slot: int, mood: int) -> None:
-    """Take the start of a shift, now that it is known for one, out of baselines and noise."""
+    """Remove from the baselines and the noise what they learnt of a shift before it alerted."""
     stories = 1e-9
     for source in range(len(baselines)):
         stories += baselines[source, slot].stories
@@ -198,11 +196,9 @@ def unlearn(topic: State, baselines: States, slot: int, mood: int) -> None:
         if topic.streak[share, way] > 0.0:
             noise.unlearn(topic, share)
             earlier = max(stories - topic.streak_stories[share, way], stories / 2)
-            # Not all of it: a run that alerts was partly luck.
+            by = -0.8 * topic.streak_excess[share, way] / earlier  # a fifth is put down to chance
             for source in range(len(baselines)):
-                move(
-                    baselines[source, slot], share, -0.8 * topic.streak_excess[share, way] / earlier
-                )
+                move(baselines[source, slot], share, by)
 
 
 @kernel

@@ -1,8 +1,8 @@
 """What the watcher remembers, as NumPy records that compiled code changes in place.
 
-Times here are bucket numbers (Unix seconds / 300). A record of zeros is a source or topic
-that has not been seen, and it affects nothing. These layouts are the stored format: a
-change to one needs a new `memory.VERSION`.
+Times here are bucket numbers (Unix seconds / 300), and a threshold is a squared z-score. A
+record of zeros is a source or topic that has not been seen. Fields are stored by position, so
+a change to their order or type needs a new `memory.VERSION`.
 """
 
 from typing import Any, TypeAlias
@@ -20,12 +20,11 @@ DAY = 24 * HOUR
 WEEK = 7 * DAY
 WEEK_HOURS = 168
 RECENT_HOURS = 10
+KEPT_AN_HOUR = 1.0 - 1.0 / (90 * 24)  # noise and burstiness are learnt over about 90 days
 
 # Half-lives of the exponential windows, in buckets.
-TONE_HALF_LIVES = np.array(
-    [1, 3, 9, 2 * HOUR, 5 * HOUR, 12 * HOUR, 30 * HOUR, 3 * DAY], dtype=float
-)
-SURGE_HALF_LIVES = np.array([3, HOUR, 4 * HOUR], dtype=float)
+TONE_HALF_LIVES = np.array([1.0, 3, 9, 2 * HOUR, 5 * HOUR, 12 * HOUR, 30 * HOUR, 3 * DAY])
+SURGE_HALF_LIVES = np.array([3.0, HOUR, 4 * HOUR])
 TONE_WINDOWS = len(TONE_HALF_LIVES)
 SURGE_WINDOWS = len(SURGE_HALF_LIVES)
 
@@ -50,7 +49,7 @@ SOURCE = _layout(
     paused=FLAG,  # inside a gap
     silent=FLAG,
     partial_hour=FLAG,  # this hour's counts are not fit to learn from
-    rhythm_known=FLAG,  # its rhythm is known
+    rhythm_known=FLAG,
     in_surge_counts=FLAG,  # its stories count towards surges in this hour
     minor=FLAG,  # too small a part of the stream for its quiet spells to alert
     started=TIME,
@@ -64,10 +63,10 @@ SOURCE = _layout(
     usual=REAL,  # this hour's profile, and the highest and lowest of it and its neighbours
     high=REAL,
     low=REAL,
-    level=REAL,  # recent volume against the profile
-    stories_an_hour=REAL,  # stories an hour over the last weeks
+    level=REAL,  # its recent volume, as a multiple of the profile
+    stories_an_hour=REAL,  # over the last two weeks
     missed=REAL,  # stories expected since the last post
-    most_missed=REAL,  # the most that a recent quiet spell missed
+    most_missed=REAL,  # the highest that `missed` has been lately
     backlog=REAL,  # stories that a catch-up may still bring
     backlog_until=TIME,
     new_stories=REAL,  # stories in the current bucket
@@ -100,15 +99,15 @@ TOPIC = _layout(
     excess=(REAL, (SHARES, TONE_WINDOWS)),
     variance=(REAL, (SHARES, TONE_WINDOWS)),
     usual_share=(REAL, (SHARES,)),
-    # How much noisier than that they are.
+    # How far the real variance exceeds the binomial one: see `noise`.
     clump_sum=REAL,
     clump_weight=REAL,
     last_offset=REAL,  # of the negative share, in the latest bucket with stories
     last_variance=REAL,
     noise_sum=(REAL, (SHARES, TONE_WINDOWS)),
-    recent_noise=(REAL, (SHARES, TONE_WINDOWS)),  # the part of it that an alert takes back
+    recent_noise=(REAL, (SHARES, TONE_WINDOWS)),  # its latest part, which `unlearn` removes
     noise_hours=(REAL, (TONE_WINDOWS,)),
-    # The current run above or below the baseline, which dates a shift and sizes it.
+    # The current streak above or below the baseline, which gives a shift's start and size.
     streak=(REAL, (SHARES, 2)),
     streak_start=(TIME, (SHARES, 2)),
     streak_stories=(REAL, (SHARES, 2)),
@@ -117,7 +116,7 @@ TOPIC = _layout(
     volume_at=TIME,
     observed=(REAL, (VOLUMES, SURGE_WINDOWS)),
     expected=(REAL, (VOLUMES, SURGE_WINDOWS)),
-    rate=(REAL, (VOLUMES,)),  # stories a bucket, at the high edge of the profile
+    rate=(REAL, (VOLUMES,)),  # stories expected a bucket, going by the sources' `high`
     hour_observed=REAL,
     hour_expected=REAL,
     burst_sum=(REAL, (SURGE_WINDOWS,)),
@@ -130,25 +129,25 @@ TOPIC = _layout(
     since_excess=(REAL, (SHARES,)),
     since_observed=(REAL, (VOLUMES,)),
     since_expected=(REAL, (VOLUMES,)),
-    own_rhythm=(SHORT_REAL, (WEEK_HOURS,)),  # its own rhythm on top of its sources', less one
-    # Rings of the last hours, from which a surge is described.
+    own_rhythm=(SHORT_REAL, (WEEK_HOURS,)),  # 0.5: half more than its sources' rhythm gives
+    # Ring buffers of the last hours, from which a surge is described.
     recent=(SHORT_REAL, (RECENT_HOURS * HOUR, VOLUMES)),
     recent_usual=(SHORT_REAL, (RECENT_HOURS, VOLUMES)),
 )
 
-# A finding, or the open episode that it became.
+# An open episode, or a finding: the strongest candidate for one in the current bucket.
 EPISODE = _layout(
     kind=INT,
     topic=INT,
     measure=INT,  # which share or volume
-    sign=INT,  # of the change in that measure
-    mood=INT,  # of the change in tone
+    sign=INT,  # 1 if that rose, -1 if it fell
+    mood=INT,  # 1 if the tone got better, -1 if worse
     start=TIME,
     opened=TIME,
-    score=REAL,  # evidence over its threshold: above 1 it alerts
+    score=REAL,  # evidence divided by its threshold: above 1 it alerts
     before=REAL,  # the share, in a tone shift
     after=REAL,
-    recovery=REAL,
+    recovery=REAL,  # evidence that a tone shift is over
 )
 
 STREAM = _layout(
@@ -157,16 +156,16 @@ STREAM = _layout(
     first_week=FLAG,  # a source's rhythm is known, but not yet for every day of the week
     last_alert=TIME,
     last_tone=TIME,
-    recent_surges=REAL,  # surges in the last months
-    overspend=REAL,  # added to squared thresholds while above 0; below 0 it is savings
+    recent_surges=REAL,  # over about 120 days
+    overspend=REAL,  # added to thresholds; below 0 it is budget saved, and adds nothing
 )
 
 # What follows from the budget. It is never stored, so the budget can change between runs.
 LIMITS = _layout(
-    tone=(REAL, (2, SHARES, TONE_WINDOWS)),  # squared z: for "all", then for another topic
+    tone=(REAL, (2, SHARES, TONE_WINDOWS)),  # for "all", then for another topic
     surge=(REAL, (SURGE_WINDOWS,)),
-    silence=REAL,  # missed stories
-    alert_cost=REAL,  # in restraint
+    silence=REAL,  # how many stories a source must have missed
+    alert_cost=REAL,  # what one alert adds to `overspend`
 )
 
 

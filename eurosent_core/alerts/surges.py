@@ -11,6 +11,7 @@ import numpy as np
 from eurosent_core.alerts.noise import SHARE_SD
 from eurosent_core.alerts.state import (
     HOUR,
+    KEPT_AN_HOUR,
     RECENT_HOURS,
     SURGE,
     SURGE_HALF_LIVES,
@@ -25,17 +26,16 @@ from eurosent_core.alerts.state import (
 from eurosent_core.kernels.arrays import kernel
 
 DECAY = decay_table(SURGE_HALF_LIVES)
-FILL = (1.0 - DECAY) / (1.0 - DECAY[1])  # what a steady story a bucket adds in i buckets
+FILL = (1.0 - DECAY) / (1.0 - DECAY[1])  # a window's content after i buckets of one story each
 COUNT_SCALE = 1.5  # a decayed count varies less than a plain one, as if it were this much larger
 
 LEAST_BURST = 0.02
 PRIOR_BURST, PRIOR_HOURS = 0.2, 24.0
-KEPT_AN_HOUR = 1.0 - 1.0 / (90 * 24)
-SLACK = 0.2  # stories added to what is expected, so that three on a sleepy topic are no surge
+SLACK = 0.2  # stories added to what is expected, so that three on a quiet topic are no surge
 
 # Topics whose surges mostly follow a calendar of meetings and data releases.
 SCHEDULED_TOPICS = frozenset({"ecb", "growth", "inflation", "jobs"})
-# What evidence counts for. Shocks are mostly bad news, outlast one burst of headlines, and
+# Weights of evidence. Shocks are mostly bad news, outlast one burst of headlines, and
 # strike topics that are already in the news.
 BY_VOLUME = np.array([0.77, 1.08, 1.0])
 BY_WINDOW = np.array([0.77, 1.0, 1.1])
@@ -71,7 +71,7 @@ def absorb(topic: State, now: int) -> None:
 
 @kernel
 def _mean_ratio(topic: State, window: int) -> float:
-    """The mean of observed over expected: under 1, as the high edge is what is expected."""
+    """The mean of observed over expected: under 1, as each source's `high` is expected."""
     total = topic.burst_mean[window] + 0.9 * PRIOR_HOURS
     return float(total / (topic.burst_weight[window] + PRIOR_HOURS))
 
@@ -100,7 +100,7 @@ def learn_hour(topic: State, hour: int) -> None:
         observed = min(topic.observed[TOTAL, window], 4.0 * expected + 4.0)
         mean = expected * _mean_ratio(topic, window)
         weight = 1.0 / (expected + 2.0) ** 2
-        # Only the upper half: holes and holidays say nothing of how high a topic flares.
+        # Only counts above the mean: holes and holidays say nothing of how high it can go.
         squared = 2.0 * max(observed - mean, 0.0) ** 2 - 0.5 * mean
         topic.burst_sum[window] = KEPT_AN_HOUR * topic.burst_sum[window] + weight * squared
         topic.burst_mean[window] *= KEPT_AN_HOUR
@@ -112,17 +112,12 @@ def learn_hour(topic: State, hour: int) -> None:
 @kernel
 def plan_hour(topic: State, hour: int, now: int) -> None:
     """Scale the rates that the sources lead one to expect by the topic's own rhythm."""
-    before, after = (
-        topic.own_rhythm[(hour - 1) % WEEK_HOURS],
-        topic.own_rhythm[(hour + 1) % WEEK_HOURS],
-    )
-    own_rhythm, place = 1.0 + max(before, topic.own_rhythm[hour], after), now // HOUR % RECENT_HOURS
+    week, place = topic.own_rhythm, now // HOUR % RECENT_HOURS
+    own_rhythm = 1.0 + max(week[(hour - 1) % WEEK_HOURS], week[hour], week[(hour + 1) % WEEK_HOURS])
     for volume in range(VOLUMES):
         topic.rate[volume] *= own_rhythm
         topic.recent_usual[place, volume] = topic.rate[volume]
-    for bucket in range(HOUR):
-        for volume in range(VOLUMES):
-            topic.recent[place * HOUR + bucket, volume] = 0.0
+    topic.recent[place * HOUR : (place + 1) * HOUR] = 0.0
 
 
 @kernel
@@ -149,23 +144,21 @@ def find(
 ) -> None:
     """Put the topic's strongest surge in `found`, if it beats the score there.
 
-    While an episode is `open_kind` (its kind), a surge must stand out from the episode so far.
+    While an episode of `open_kind` lasts, a surge is measured from its level so far.
     """
     least = 3.0 if first_week or topic.volume_at - topic.started < WEEK else 2.0
     for window in range(SURGE_WINDOWS):
         total, usual = topic.observed[TOTAL, window], topic.expected[TOTAL, window]
         if total < 3.0 or total < 0.75 * least * usual:
             continue
-        # Swings that a topic shares with the stream are noise. Where a small topic flares
-        # far more than the stream, its flares are the news itself; a busy one's are noise too.
+        # The whole stream's burstiness is noise, and so is a busy topic's own. A small topic
+        # that is far burstier than the stream is so because of real news, which should alert.
         common, own = burstiness(overall, window), burstiness(topic, window)
         busy = usual / (usual + 150.0)
         burst = LEAST_BURST + max(common * min(1.0, 1.6 * common / (own + 1e-9)) ** 3, busy * own)
-        prominence = (
-            min(max((topic.recent_daily + 3.0) / (topic.usual_daily + 3.0), 0.5), 4.0)
-            ** PROMINENCE_POWER
-        )
-        weight = prominence * BY_WINDOW[window] * (IF_SCHEDULED if topic.scheduled else 1.0)
+        prominence = min(max((topic.recent_daily + 3.0) / (topic.usual_daily + 3.0), 0.5), 4.0)
+        weight = prominence**PROMINENCE_POWER * BY_WINDOW[window]
+        weight *= IF_SCHEDULED if topic.scheduled else 1.0
         for volume in range(VOLUMES):
             observed, expected = topic.observed[volume, window], topic.expected[volume, window]
             if open_kind:
@@ -175,7 +168,7 @@ def find(
             expected += SLACK
             if observed < least * expected:
                 continue
-            # A rare class doubles whenever its share strays.
+            # Ordinary variation of a few points in its share can double a rare class.
             share = topic.expected[volume, window] / usual
             variation = 0.0 if volume == TOTAL else busy * (SHARE_SD / share) ** 2
             evidence = deviance(COUNT_SCALE * observed, COUNT_SCALE * expected, burst + variation)

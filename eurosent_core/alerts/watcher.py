@@ -1,4 +1,4 @@
-"""From counts to alerts, as a pure fold over five-minute buckets.
+"""From counts to alerts, one five-minute bucket after another.
 
 The alerts are the same whether it is given one bucket at a time, saved and loaded in between,
 or years at once. It reads no clock and never looks past the bucket that it is judging.
@@ -49,7 +49,7 @@ class Watcher:
     def advance(
         self, counts: Counts, until: int, gaps: Sequence[Gap], examples: ReadExamples
     ) -> list[Alert]:
-        """Fold the buckets from `position` up to `until`.
+        """Watch the buckets from `position` up to `until`.
 
         An alert is listed when it opens, and again, with the same id, when it gets its `end`:
         one call may list it twice. Only the first listing has examples, for which
@@ -76,9 +76,8 @@ class Watcher:
         """End the alerts of sources that are back, without waiting for more buckets to close."""
         memory, alerts = self._memory, []
         still_out = {gap.source for gap in gaps if gap.outage and gap.end is None}
-        for source in sorted(memory.silences.keys() - self._quiet_sources() - still_out):
-            end = max(_outage_ends(gaps, memory.silences[source]), default=memory.position)
-            memory.recovered[source] = end
+        for source in self._no_longer_silent(still_out):
+            memory.recovered[source] = end = self._outage_end(gaps, source, math.inf)
             alerts += self._end_silence(source, end)
         return alerts
 
@@ -216,32 +215,27 @@ class Watcher:
                 memory.silences[gap.source] = alert
                 alerts.append(alert)
         # A quiet source that is switched off is no longer silent.
-        for source in sorted(
-            {gap.source for gap in current} - _in_outage(current, memory.position)
-        ):
+        absent = {gap.source for gap in current} - _in_outage(current, memory.position)
+        for source in sorted(absent):
             alerts += self._end_silence(source, memory.position)
         return alerts
 
     def _end_outages(self, gaps: Sequence[Gap]) -> list[Alert]:
-        """End the silences that neither an outage nor the counts bear out any longer."""
-        memory, alerts = self._memory, []
-        now = memory.position
-        for source in sorted(
-            memory.silences.keys() - self._quiet_sources() - _in_outage(gaps, now)
-        ):
-            ends = [end for end in _outage_ends(gaps, memory.silences[source]) if end <= now]
-            alerts += self._end_silence(source, max(ends, default=now))
+        now, alerts = self.position, []
+        for source in self._no_longer_silent(_in_outage(gaps, now)):
+            alerts += self._end_silence(source, self._outage_end(gaps, source, now))
         return alerts
 
-    def _quiet_sources(self) -> set[str]:
-        """Those whose silence was found in the counts, not reported as an outage."""
+    def _no_longer_silent(self, in_outage: set[str]) -> list[str]:
+        """The sources with an open alert that are neither in an outage nor quiet in the counts."""
         memory = self._memory
-        return {memory.source_names[slot] for slot in np.flatnonzero(memory.sources["silent"])}
+        quiet = {memory.source_names[slot] for slot in np.flatnonzero(memory.sources["silent"])}
+        return sorted(memory.silences.keys() - quiet - in_outage)
 
-
-def _outage_ends(gaps: Sequence[Gap], silence: Alert) -> list[int]:
-    ends = [gap.end for gap in gaps if gap.source == silence.source and gap.outage]
-    return [end for end in ends if end and end >= silence.start]
+    def _outage_end(self, gaps: Sequence[Gap], source: str, latest: float) -> int:
+        start = self._memory.silences[source].start
+        ends = [gap.end for gap in gaps if gap.source == source and gap.outage and gap.end]
+        return max((end for end in ends if start <= end <= latest), default=self.position)
 
 
 def _in_outage(gaps: Sequence[Gap], time: int) -> set[str]:
@@ -259,7 +253,7 @@ def _bucket_end(gap: Gap) -> float:
 
 
 def _rows(counts: Counts, start: int, stop: int) -> tuple[Ints, Ints, Ints]:
-    """The span's bucket numbers, series and values, in an order that fixes every sum's."""
+    """The span's bucket numbers, series and values, sorted so that sums are reproducible."""
     rows = slice(*np.searchsorted(counts.times, (start, stop)))
     buckets, series, values = (
         np.require(column[rows], np.int64, ("C", "W"))

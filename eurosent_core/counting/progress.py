@@ -1,9 +1,8 @@
 """Decide from the collectors' pulses which buckets are closed, and where the gaps are.
 
 A bucket closes once every live source has passed it on every partition, so a lagging
-partition delays alerts and never fakes one. No clock is read here: time is what the
-collectors say it is, and one tick never counts for more than MAX_TICK_S, so neither a
-restart nor a clock that jumps can make a source look silent.
+partition delays alerts and never fakes one. Time comes from the pulses, and each adds at most
+MAX_TICK_S to a source's quiet time, so neither a restart nor a clock that jumps is a silence.
 """
 
 from collections.abc import Iterable, Mapping
@@ -37,10 +36,6 @@ class SourceProgress(Struct):
         return self.heartbeat.status != "done" and self.quiet_s >= PATIENCE_S
 
     @property
-    def starting(self) -> bool:
-        return self.heartbeat.status == "starting"
-
-    @property
     def paused(self) -> bool:
         return _is_paused(self.heartbeat)
 
@@ -53,7 +48,7 @@ class Progress(Struct):
     """Buckets from `start` to `closed_to` are closed. `tick` is the collectors' latest time.
 
     They are `provisional` if only the clock has closed them, as no source has delivered yet.
-    An earlier start can then replace them, which is one more of the `fresh_starts`.
+    If earlier posts then come, closing starts again from those; `fresh_starts` counts how often.
     """
 
     start: int | None = None
@@ -209,7 +204,7 @@ class Progress(Struct):
             self._end_gap(name, self.closed_to or 0)
 
     def _is_ahead(self, source: SourceProgress) -> bool:
-        """It delivers, but the clock was set back, so its place cannot move for a while."""
+        """Whether it has delivered past the present, as after the clock is set back."""
         beat = source.heartbeat
         return beat.status == "live" and (beat.complete_to or 0) > self.now + MAX_TICK_S
 
@@ -234,7 +229,7 @@ class Progress(Struct):
             self.start = bucket_start(since if self.start is None else min(self.start, since))
 
     def _accounted_to(self, name: str) -> int | None:
-        """How far the source has covered, or has gaps that ended. No later gap goes over them."""
+        """The end of the source's coverage or of its last gap: where a new gap can start."""
         ends = [gap.end for gap in self.gaps if gap.source == name]
         ends.append(self.sources[name].covered_to)
         return max((end for end in ends if end is not None), default=None)
@@ -284,12 +279,13 @@ class Progress(Struct):
 
     def _close(self) -> None:
         limits: list[int | None] = []
-        # With nobody to wait for, time still has to pass for a silence to be noticed.
+        # Used if no source is waited for: buckets must still close for a silence to alert.
         fallbacks = []
         backfills = []
         for name, source in self.sources.items():
             is_load = self.is_load(source.collector)
-            if source.silent and (is_load or (source.covered_to is None and source.starting)):
+            starting = source.covered_to is None and source.heartbeat.status == "starting"
+            if source.silent and (is_load or starting):
                 continue  # such as a huge archive on its first pass: left out, but not failing
             if source.silent:  # its own collector may be the one that died
                 fallbacks.append(self._open_outage(name).start + source.quiet_s)
@@ -332,7 +328,7 @@ class Progress(Struct):
 
 
 def _is_paused(heartbeat: Heartbeat) -> bool:
-    """It pauses by design, as at a daily cap: its coverage begins again at a time to come."""
+    """Whether it has stopped on purpose until a later `since`, as at a daily cap."""
     return heartbeat.status == "waiting" and (heartbeat.since or 0) > (heartbeat.complete_to or 0)
 
 

@@ -30,7 +30,7 @@ def story_keys(rows: Ints) -> Ints:
 
 
 def earliest_copies(fresh: Ints, held: Ints) -> tuple[Ints, Ints]:
-    """The fresh posts that now stand for their story, and the held ones that they displace."""
+    """The fresh posts that are their story's earliest, and the stored ones that no longer are."""
     rows = np.concatenate([held, fresh])
     stories = story_keys(rows)
     order = np.lexsort((rows[:, KEY], rows[:, TIME], stories))
@@ -40,7 +40,7 @@ def earliest_copies(fresh: Ints, held: Ints) -> tuple[Ints, Ints]:
 
 
 def expand_cells(cells: Ints, members: Mapping[int, Sequence[int]]) -> tuple[Ints, Ints]:
-    """Each row's index once for each member of its cell, and those members.
+    """Pair each row's index with each id that its cell has in `members`.
 
     >>> rows, ids = expand_cells(np.array([7, 9, 7]), {7: [1, 2], 9: [1]})
     >>> rows.tolist(), ids.tolist()
@@ -80,7 +80,7 @@ def example_candidates(posts: Ints, topics: Mapping[int, Sequence[int]]) -> Ints
 
 
 def lowest_stories(rows: Ints) -> Ints:
-    """For each bucket and group, the earliest post of each of the stories of lowest hash."""
+    """Keep EXAMPLES_KEPT stories a bucket and group: by hash, so that order cannot matter."""
     rows = rows[np.lexsort(rows.T[::-1])]
     rows = rows[run_starts(rows[:, 0], rows[:, 1], rows[:, 2])]
     kept = np.ones(len(rows), dtype=bool)
