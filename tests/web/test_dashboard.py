@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from eurosent_core.records import Heartbeat
+from tests.store.test_offsets import Partition
 from tests.web.harness import (
     BAD,
     DAY,
@@ -15,7 +16,9 @@ from tests.web.harness import (
     HOUR,
     NEUTRAL,
     NOW,
+    StillClock,
     add,
+    classifier,
     serving,
     story,
     stream,
@@ -93,6 +96,27 @@ def test_a_source_in_trouble_says_why_at_the_top(page, store):
         page.reload()
         expect(page.locator("#banners")).to_have_text(f"Trouble with feeds. {dead_feed}")
         expect(page.locator("#banners")).to_be_in_viewport()
+
+
+def test_what_kafka_lost_is_told_while_it_is_news_and_over_its_own_span(page, store):
+    partition = Partition(classifier())
+    for start in (0, 2, 4):
+        partition.collect(5)
+        if start != 2:
+            partition.score(start, expected=min(start, 2))
+    partition.count(store)
+    told = re.compile("Posts are missing.*2 records, with at least 5 posts")
+    banners, clock = page.locator("#banners"), StillClock(partition.now)
+    with serving(store, clock) as url:
+        page.goto(url + "?from=2001-01-01&to=2001-01-01")
+        expect(banners).to_contain_text(told)
+        clock.time += 2 * DAY
+        page.reload()
+        expect(page.locator("#sources")).to_contain_text("Lost in Kafka")
+        expect(banners).not_to_contain_text(told)
+        page.goto(f"{url}?from={partition.now - HOUR}&to={partition.now + HOUR}")
+        expect(banners).to_contain_text(told)
+        expect(page.locator("#chart rect[fill='url(#hatch)']").first).to_be_visible()
 
 
 def test_an_error_is_in_sight_and_outlasts_a_refresh(page, shifted):

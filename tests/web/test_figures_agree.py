@@ -79,6 +79,8 @@ def test_a_short_last_point_can_be_the_worst(store):
     ("counts", "verdict", "detail"),
     [
         ({"good": 2, "neutral": 2}, "Too few stories", "2 positive, 2 neutral"),
+        ({"bad": 4}, "Too few stories", "4 negative"),
+        ({"bad": 9, "neutral": 1}, "were mostly negative", "9 negative, 1 neutral"),
         ({"good": 2, "bad": 13, "neutral": 6}, "was negative", "interval −0.77 to −0.19"),
         ({"good": 7, "bad": 11, "neutral": 3}, "leaned negative", "interval −0.55 to +0.20"),
         ({"good": 10, "bad": 10}, "was roughly balanced", "interval −0.42 to +0.42"),

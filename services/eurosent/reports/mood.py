@@ -16,9 +16,11 @@ from eurosent.reports.topic_rows import TopicRow
 from eurosent_core.alerts.band import EDGE, FEWEST_STORIES, PRIOR_STRAY
 from eurosent_core.alerts.names import topic_name
 from eurosent_core.counting.counts import DAY_S, HOUR_S, STORIES, Ints, tone
-from eurosent_core.records import CLASSES, Alert
+from eurosent_core.records import CLASSES, NEGATIVE, POSITIVE, Alert
 
 FEWEST_USUAL_DAYS = 3
+# Five coin tosses agree once in 16 times, and six once in 32.
+FEWEST_AGREEING = 6
 # The mean of a longer span says little about the present, even if the span ends now.
 LONGEST_PRESENT_S = 2 * DAY_S
 # A longer span is not fairly compared with the four weeks before it.
@@ -44,12 +46,7 @@ def describe_mood(
     if not row.stories:
         return Mood(f"No stories on {subject}.", f"None was counted {when}.")
     if row.stories < FEWEST_STORIES:
-        by_class = zip(grid.layer(row.topic)[:, STORIES].sum(axis=0), CLASSES, strict=True)
-        split = ", ".join(f"{count} {label}" for count, label in by_class if count)
-        return Mood(
-            f"Too few stories on {subject} to tell the mood.",
-            f"Only {row.stories} {when}: {split}. A tone takes {FEWEST_STORIES}.",
-        )
+        return _mood_of_few(subject, grid.layer(row.topic)[:, STORIES].sum(axis=0), when)
 
     span_s = grid.end - grid.start
     turn = _open_turn(row.topic, alerts) if reaches_now else None
@@ -73,6 +70,18 @@ def describe_mood(
     elif not is_present:
         headline += " over this period"
     return Mood(f"{headline}.", f"{detail}.{_extremes(row.topic, grid, width_s)}")
+
+
+def _mood_of_few(subject: str, by_class: Ints, when: str) -> Mood:
+    """Too few stories for a tone are still worth a word if they clearly agree."""
+    stories, (low, high) = int(by_class.sum()), tone_interval(by_class)
+    headline = f"Too few stories on {subject} to tell the mood."
+    side = POSITIVE if low > 0 else NEGATIVE if high < 0 else None
+    if side is not None and by_class[side] >= FEWEST_AGREEING and 2 * by_class[side] > stories:
+        share = "all" if by_class[side] == stories else "mostly"
+        headline = f"The few stories on {subject} were {share} {CLASSES[side]}."
+    split = ", ".join(f"{n} {label}" for n, label in zip(by_class, CLASSES, strict=True) if n)
+    return Mood(headline, f"Only {stories} {when}: {split}. A tone takes {FEWEST_STORIES}.")
 
 
 def _verdict(row: TopicRow, is_present: bool) -> str:

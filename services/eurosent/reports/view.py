@@ -19,6 +19,7 @@ from eurosent.reports.names import topic_title
 from eurosent.reports.tones import tone_interval
 from eurosent.reports.topic_rows import TopicRow, topic_row
 from eurosent.store import Store
+from eurosent.store.losses import describe
 from eurosent.store.tables import LAST_KEY
 from eurosent_core.counting.counts import POSTS, STORIES, tone
 from eurosent_core.records import ALL_TOPICS, Alert, Example, Gap
@@ -48,12 +49,15 @@ class Chart(Struct, frozen=True):
 
 
 class View(Struct, frozen=True):
+    """`lost` tells what Kafka deleted of the span's posts, if anything."""
+
     start: int
     end: int
     charts: dict[str, Chart]
     topics: list[TopicRow]
     alerts: list[JsonObject]
     outages: list[Gap]
+    lost: str | None
 
 
 def build_view(
@@ -66,10 +70,11 @@ def build_view(
     rows = {name: topic_row(name, grid, past) for name in {**grid.layers, **widths}}
     alerts = list_alerts(store, grid.start, grid.end, [topic or ALL_TOPICS])
     progress = store.progress()
-    gaps = [
-        gap
-        for gap in progress.gaps
-        if gap.start < grid.end and (gap.end is None or gap.end > max(grid.start, gap.start))
+    gaps = [gap for gap in progress.gaps if _touches(gap, grid)]
+    losses = [
+        loss
+        for loss in store.kafka_offsets().losses
+        if any(_touches(gap, grid) for gap in loss.gaps())
     ]
     sources = {gap.source for gap in gaps}
     sources |= {name for name, source in progress.sources.items() if source.covered_to}
@@ -106,6 +111,7 @@ def build_view(
         sorted(rows.values(), key=lambda row: (row.topic != ALL_TOPICS, -row.stories)),
         [shown_alert(alert) for alert in reversed(alerts)],
         [gap for gap in gaps if gap.outage],
+        describe(losses) if losses else None,
     )
 
 
@@ -123,6 +129,10 @@ def shown_alert(alert: Alert) -> JsonObject:
         "title": alert.source if alert.kind == "silence" else topic_title(alert.topic),
         "examples": [shown_story(example) for example in alert.examples],
     }
+
+
+def _touches(gap: Gap, grid: grids.Grid) -> bool:
+    return gap.start < grid.end and (gap.end is None or gap.end > max(grid.start, gap.start))
 
 
 def _unwatched(points: grids.Grid, gaps: Sequence[Gap], sources: set[str]) -> NDArray[np.bool_]:

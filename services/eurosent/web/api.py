@@ -19,10 +19,12 @@ from eurosent.reports.names import topic_title
 from eurosent.reports.view import JsonObject, View, build_view, shown_alert, shown_story
 from eurosent.runtime.clock import Clock
 from eurosent.store import Store
+from eurosent.store.losses import describe
 from eurosent.store.tables import LAST_KEY
 from eurosent.web.query import Selection, selection
 from eurosent.web.stories import most_uncertain, search
 from eurosent_core import Classifier
+from eurosent_core.counting.counts import DAY_S
 from eurosent_core.errors import InputError
 from eurosent_core.records import CLASSES, MAX_TEXT_BYTES
 from eurosent_core.training.doubts import Doubt
@@ -60,6 +62,7 @@ class Api:
             "model": self.classifier.model_id,
             "topic_titles": {name: topic_title(name) for name in self.classifier.topic_names},
             "totals": store.totals(),
+            "lost": _lost(store, now),
             "sources": source_health(progress, now),
             "closed_to": progress.closed_to,
             "watch": store.watch_status(),
@@ -109,6 +112,16 @@ class Api:
 
     def _selection(self, query: Query) -> Selection:
         return selection(self.store, query, int(self.clock.now()))
+
+
+def _lost(store: Store, now: int) -> JsonObject:
+    losses = store.kafka_offsets().losses
+    recent = [loss for loss in losses if now - loss.noticed < DAY_S]
+    return {
+        "records": sum(loss.records for loss in losses),
+        "posts": sum(loss.posts for loss in losses),
+        "in_the_last_day": describe(recent) if recent else None,
+    }
 
 
 def _limit(query: Query) -> int:

@@ -54,7 +54,7 @@ function draw(status, view) {
   const range = { from: isoTime(view.start), to: isoTime(view.end), ...(topic !== "all" && { topic }) };
   overview.show(view, topic, { mood: moodBeforeAnyPost(status), topicTitles: status.topic_titles });
   showTiles(view, topic);
-  showStatus(status, topic, goToAlert);
+  showStatus(status, view, topic, goToAlert);
   showControls(view, range, isNewAddress);
   if (drawnAddress === null) performance.mark("drawn");
   isNewAddress ? storyList.show(range, addressQuery()) : storyList.refresh(range);

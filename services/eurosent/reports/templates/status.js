@@ -29,8 +29,9 @@ function faultBanners(sources) {
   });
 }
 
-function showStatus(status, topic, onAlert) {
-  const { sources, open_alerts, muted_until, totals, watch } = status;
+function showStatus(status, view, topic, onAlert) {
+  const { sources, open_alerts, muted_until, totals, watch, lost } = status;
+  const loss = view.lost ?? lost.in_the_last_day;
   const alerts = open_alerts.filter((alert) => alert.kind !== "silence");
   // A source that is down has its own banner, with the cause.
   const announced = open_alerts.filter((alert) => !sources.some((source) => source.name === alert.source && !source.up));
@@ -38,7 +39,8 @@ function showStatus(status, topic, onAlert) {
   byId("model").textContent = `Model ${status.model}.`;
   document.title = `${alerts.length ? `(${alerts.length}) ` : ""}Dashboard · eurosent`;
 
-  redraw("banners", [sources.filter(hasFault).map(({ name, up, detail }) => [name, up, detail]), muted_until], () => [
+  redraw("banners", [sources.filter(hasFault).map(({ name, up, detail }) => [name, up, detail]), muted_until, loss], () => [
+    loss && banner("warn", el("b", {}, "Posts are missing. "), loss),
     ...faultBanners(sources),
     ...Object.entries(muted_until).map(([name, until]) =>
       banner("", `Alerts on ${name === "all" ? "all topics" : name} are muted until ${minuteName(secondsOf(until))}.`)),
@@ -54,11 +56,13 @@ function showStatus(status, topic, onAlert) {
   ]);
 
   const outcomes = ["counted", "repeated", "irrelevant", "undecided", "rejected"];
-  redraw("sources", [sources, totals], () => [
+  redraw("sources", [sources, totals, lost], () => [
     sources.length ? el("table", {}, el("tbody", {}, sources.map(sourceRow)))
       : el("p", { class: "muted" }, "No source has reported yet."),
     el("p", { class: "muted" }, `${counted(totals.read, "post", "posts")} read in all: `,
-      outcomes.map((name) => `${thousands(totals[name])} ${name}`).join(", "), "."),
+      outcomes.map((name) => `${thousands(totals[name])} ${name}`).join(", "), ".",
+      lost.records > 0 && ` Lost in Kafka before they were read: ${counted(lost.records, "record", "records")}${
+        lost.posts ? `, with at least ${counted(lost.posts, "post", "posts")}` : ""}.`),
   ]);
 }
 

@@ -1,6 +1,7 @@
 // Draws a view (see reports/view.py): the lead, the chart, the alerts and the topic tables.
 
 function alertName(alert) {
+  if (alert.kind === "silence" && alert.source === "kafka") return "■ Posts lost in Kafka";
   if (alert.kind === "silence") return `■ Silence: ${alert.title}`;
   if (alert.kind === "surge") return `◆ Surge${alert.direction ? `, ${alert.direction}` : ""}: ${alert.title}`;
   return `${SIGNS[alert.direction]} Tone ${alert.direction === "positive" ? "rose" : "fell"}: ${alert.title}`;
@@ -23,6 +24,8 @@ function openAlert(id) {
   item.focus({ preventScroll: true });
 }
 
+// A change is taken between the rounded tones, so that it is the difference of the two on the page.
+const asShown = (tone) => Number(tone.toFixed(2));
 const hasTone = (row) => row.stories >= FEWEST_STORIES;
 
 class Overview {
@@ -104,7 +107,7 @@ class Overview {
           svg("line", { class: "zero", x1: "50%", x2: "50%", y2: 12 }))),
         number(signed(hasTone(row) ? row.tone : null)),
         el("td", { class: "number interval" }, hasTone(row) ? rangeName(row.tone_low, row.tone_high) : "too few"),
-        showsChange && number(signed(hasChange(row) ? row.tone - row.before : null)),
+        showsChange && number(signed(hasChange(row) ? asShown(row.tone) - asShown(row.before) : null)),
         number(thousands(row.stories)));
     };
     return el("table", { class: "topics" },
