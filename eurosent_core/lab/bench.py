@@ -2,19 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
+
+from joblib import Parallel, delayed
 
 from eurosent_core.errors import InputError
 from eurosent_core.lab import steps
 from eurosent_core.lab.corpus import Corpus
 from eurosent_core.lab.cost import seconds_for
 from eurosent_core.lab.outcome import Outcome
-from eurosent_core.lab.parallel import spread
 from eurosent_core.lab.splits import Plan, Split
 from eurosent_core.lab.trials import Guesses, Timer, holds_kernel, shared_work, try_recipes
 from eurosent_core.model.recipe import Recipe
 
 _KERNELS_BYTES = 4e9  # the most that all workers' kernel matrices may take together
+_WORTH_WORKERS_S = 10  # each takes some seconds to start, since it imports scikit-learn again
 
 
 @dataclass(frozen=True)
@@ -36,37 +39,45 @@ class Bench:
         self, recipes: Sequence[Recipe], splits: Sequence[Split] = (), *, timed: bool = False
     ) -> list[Outcome]:
         splits = splits or self.plan.splits
-        self.refuse_if_long(recipes, splits, timed=timed)
+        workers = self._workers(recipes, splits, timed)
         batches = _batches(recipes, timed)
         for batch in batches:
             self.corpus.read_for(recipes[batch[0]])
         tasks = [(batch, split) for split in splits for batch in batches]
-
-        def work(task: int) -> list[Guesses]:
-            batch, split = tasks[task]
-            chosen = [recipes[place] for place in batch]
-            return try_recipes(self.corpus, chosen, split, self.seed, self.timer, timed)
-
+        calls = (
+            delayed(try_recipes)(
+                self.corpus, [recipes[at] for at in batch], split, self.seed, self.timer, timed
+            )
+            for batch, split in tasks
+        )
         guesses: list[list[Guesses]] = [[] for _ in recipes]
         done, due = 0, len(recipes) * len(splits)
         self.progress(done, due)
-        results = spread(work, len(tasks), self._workers(recipes, splits, timed))
-        for (batch, _), found in zip(tasks, results, strict=True):
-            for place, each in zip(batch, found, strict=True):
-                guesses[place].append(each)
-            self.progress(done := done + len(batch), due)
+        results = Parallel(workers, return_as="generator", max_nbytes=None)(calls)
+        try:
+            for (batch, _), found in zip(tasks, results, strict=True):
+                for place, each in zip(batch, found, strict=True):
+                    guesses[place].append(each)
+                self.progress(done := done + len(batch), due)
+        except BrokenProcessPool:
+            raise InputError(
+                "A worker was stopped, most likely for want of memory. Use fewer --jobs, or "
+                "--sample."
+            ) from None
         return [
             Outcome(recipe, self.corpus, splits, found)
             for recipe, found in zip(recipes, guesses, strict=True)
         ]
 
-    def refuse_if_long(
-        self, recipes: Sequence[Recipe], splits: Sequence[Split], *, timed: bool = False
-    ) -> None:
+    def _workers(self, recipes: Sequence[Recipe], splits: Sequence[Split], timed: bool) -> int:
+        """How many processes to use. Refuses a study that would take them too long."""
         batches = [[recipes[place] for place in batch] for batch in _batches(recipes, timed)]
         rows = sum(len(split.train) for split in splits) // len(splits)
         seconds = len(splits) * sum(seconds_for(batch, rows, timed) for batch in batches)
-        workers = min(self._workers(recipes, splits, timed), len(batches) * len(splits))
+        workers = min(self.jobs, len(batches) * len(splits)) if seconds > _WORTH_WORKERS_S else 1
+        most = max(len(split.train) for split in splits)
+        if not timed and any(holds_kernel(steps.learner_of(each), most) for each in recipes):
+            workers = max(1, min(workers, int(_KERNELS_BYTES / (8 * most * len(self.corpus)))))
         if (minutes := seconds / 60 / workers) > self.max_minutes:
             span = f"{minutes / 60:,.0f} hours" if minutes > 120 else f"{minutes:.3g} minutes"
             raise InputError(
@@ -74,12 +85,7 @@ class Bench:
                 f"would take about {span}. Use --sample 3000, --split holdout, or fewer settings "
                 f"and --repeats; or allow it with --max-minutes {minutes * 1.1 + 1:.0f}."
             )
-
-    def _workers(self, recipes: Sequence[Recipe], splits: Sequence[Split], timed: bool) -> int:
-        rows = max(len(split.train) for split in splits)
-        if timed or not any(holds_kernel(steps.learner_of(each), rows) for each in recipes):
-            return self.jobs
-        return max(1, min(self.jobs, int(_KERNELS_BYTES / (8 * rows * len(self.corpus)))))
+        return workers
 
 
 def _batches(recipes: Sequence[Recipe], timed: bool) -> list[list[int]]:

@@ -85,7 +85,8 @@ def test_scores_equal_those_of_grid_search_cv():
     assert ours == pytest.approx(lab_plain.accuracies(plain))
 
 
-def test_scores_depend_on_neither_cores_nor_shared_work():
+def test_scores_depend_on_neither_cores_nor_shared_work(monkeypatch):
+    monkeypatch.setattr("eurosent_core.lab.bench._WORTH_WORKERS_S", 0)
     recipes = [*studies.k_grid(KNN, [1, 6]), load_recipe("thesis-svm:learner.kernel=rbf")]
     recipes.append(load_recipe("thesis-svm:learner=bagging,learner.members=2"))
     alone = bench(*made.posts(noise=0.4)).run(recipes, timed=True)
