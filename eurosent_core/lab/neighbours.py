@@ -1,27 +1,39 @@
-"""Exact nearest neighbours of sparse rows through an inverted index, and their vote.
+"""Exact nearest neighbours of sparse rows, and their vote.
 
-Every metric is a sum over the columns, so the distance of two rows is what each has alone,
-less a saving on the few columns that they share.
+Every metric is a sum over the columns. So the distance between two rows is the sum of their
+distances from an empty row, less a saving on each column that both fill. scikit-learn's search
+is no substitute: it orders equally near rows arbitrarily, and has no sparse Hamming distance.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csc_matrix, csr_matrix
 
-from eurosent_core.kernels.arrays import Floats, Ids, Ints, kernel
+from eurosent_core.kernels.arrays import Floats, Ids, Ints
 
 METRICS = ("cosine", "euclidean", "manhattan", "hamming")
 _COSINE, _EUCLIDEAN, _MANHATTAN, _HAMMING = range(4)
 _TOUCHING = 1e-9  # the distance that a copy of the post votes from
 _TIE = 1e-9
 _UNRELATED = 0.5  # each row's half of a cosine distance of 1
+_DISTANCES_AT_ONCE = 100_000  # few enough to stay in the processor's cache
+_SAVINGS: dict[int, Callable[[Floats, Floats], Floats]] = {
+    _COSINE: lambda ours, theirs: ours * theirs,
+    _EUCLIDEAN: lambda ours, theirs: 2 * ours * theirs,
+    _MANHATTAN: lambda ours, theirs: abs(ours) + abs(theirs) - abs(ours - theirs),
+    _HAMMING: lambda ours, theirs: 1.0 + (ours == theirs),
+}
 
 
 @dataclass(eq=False)
 class Index:
-    """Training rows by column. `sizes` is each row's distance from nothing."""
+    """The training rows as a CSC matrix's arrays, and in `sizes` their distances from an empty row.
+
+    Model files hold these fields: never rename them.
+    """
 
     metric: int
     values: Floats
@@ -45,7 +57,7 @@ class Index:
         )  # fmt: skip
 
     def check(self) -> None:
-        """For an index from a file: the kernel checks nothing."""
+        """For an index from a file, since scipy follows indices without checking them."""
         arrays: list[np.ndarray] = [self.values, self.rows, self.starts, self.sizes, self.labels]
         arrays.append(self.column_weights)
         kinds = np.float64, np.int32, np.int64, np.float64, np.int64, np.float64
@@ -73,13 +85,32 @@ class Index:
         matrix, sizes = _prepared(X, self.metric, self.column_weights)
         shape = matrix.shape[0], min(k, len(self.sizes))
         distances, found = np.full(shape, np.inf), np.zeros(shape, np.int64)
-        _search(
-            self.metric, self.values, self.rows, self.starts, self.sizes, self.column_weights,
-            matrix.data, matrix.indices.astype(np.int32), matrix.indptr.astype(np.int64),
-            np.empty(len(self.sizes)), distances, found,
-        )  # fmt: skip
+        layout = self.values, self.rows, self.starts
+        training = csc_matrix(layout, shape=(len(self.sizes), X.shape[1]))
+        for chunk in range(0, shape[0], step := max(1, _DISTANCES_AT_ONCE // len(self.sizes))):
+            span = slice(chunk, chunk + step)
+            apart = self._less_savings(training, matrix[span])
+            posts = np.arange(len(apart))
+            for rank in range(shape[1]):
+                found[span, rank] = nearest = apart.argmin(axis=1)
+                distances[span, rank], apart[posts, nearest] = apart[posts, nearest], np.inf
+        if self.metric == _COSINE:
+            distances[distances >= _UNRELATED] = np.inf
         distances = np.maximum(distances + sizes[:, None], 0)
         return np.sqrt(distances) if self.metric == _EUCLIDEAN else distances, self.labels[found]
+
+    def _less_savings(self, training: csc_matrix, posts: csr_matrix) -> Floats:
+        """Each training row's size, less what it saves with each post: [post, training row]."""
+        entries = posts.tocoo()
+        shared = training[:, entries.col]
+        ours, weights, owners = (
+            np.repeat(each, np.diff(shared.indptr))
+            for each in (entries.data, self.column_weights[entries.col], entries.row)
+        )
+        savings = _SAVINGS[self.metric](ours, shared.data) * weights
+        apart = np.tile(self.sizes, posts.shape[0])
+        np.subtract.at(apart, owners * len(self.sizes) + shared.indices, savings)
+        return apart.reshape(posts.shape[0], -1)
 
     def vote(self, distances: Floats, labels: Ints, k: int, tie_k: int, votes: str) -> Floats:
         """Each class's share of the votes of the `k` nearest. A tie goes to the `tie_k`
@@ -116,48 +147,3 @@ def _prepared(X: Any, metric: int, column_weights: Floats) -> tuple[csr_matrix, 
         return matrix, sizes
     values /= np.sqrt(np.where(sizes > 0, sizes, 1))[owners]
     return matrix, np.full(count, _UNRELATED)
-
-
-@kernel
-def _search(
-    metric: int,
-    values: Floats,
-    rows: Ids,
-    starts: Ints,
-    sizes: Floats,
-    column_weights: Floats,
-    post_values: Floats,
-    post_columns: Ids,
-    post_starts: Ints,
-    apart: Floats,
-    distances: Floats,
-    found: Ints,
-) -> None:
-    last = distances.shape[1] - 1
-    for row in range(len(sizes)):
-        apart[row] = sizes[row]
-    for post in range(len(post_starts) - 1):
-        for at in range(post_starts[post], post_starts[post + 1]):
-            ours, column = post_values[at], post_columns[at]
-            for entry in range(starts[column], starts[column + 1]):
-                theirs = values[np.uint64(entry)]
-                if metric == _COSINE:
-                    saving = ours * theirs
-                elif metric == _EUCLIDEAN:
-                    saving = 2 * ours * theirs
-                elif metric == _MANHATTAN:
-                    saving = abs(ours) + abs(theirs) - abs(ours - theirs)
-                else:
-                    saving = 2.0 if ours == theirs else 1.0
-                apart[np.uint64(rows[np.uint64(entry)])] -= saving * column_weights[column]
-        limit = farthest = _UNRELATED if metric == _COSINE else np.inf
-        for row in range(len(sizes)):
-            distance, apart[row] = apart[row], sizes[row]
-            if distance < farthest:
-                rank = last
-                while rank and distances[post, rank - 1] > distance:
-                    distances[post, rank] = distances[post, rank - 1]
-                    found[post, rank] = found[post, rank - 1]
-                    rank -= 1
-                distances[post, rank], found[post, rank] = distance, row
-                farthest = min(limit, distances[post, last])
