@@ -14,6 +14,7 @@ from typing import Literal
 import numpy as np
 from scipy import stats
 from statsmodels.regression.linear_model import OLS
+from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.sandwich_covariance import S_hac_simple
 
 from eurosent_core.backtest.periods import FEWEST_PAIRS, Floats, Frequency, varies
@@ -94,19 +95,8 @@ def granger_tests(tone: Floats, changes: Floats, frequency: Frequency) -> list[G
         for order in orders
         if (result := _granger(*pair, order, max(orders)))
     ]
-    corrected = holm([p for *_, p in found])
+    corrected = multipletests([p for *_, p in found], method="holm")[1].tolist() if found else []
     return [GrangerTest(*test, p) for test, p in zip(found, corrected, strict=True)]
-
-
-def holm(p_values: list[float]) -> list[float]:
-    """Holm's (1979) correction. statsmodels' own runs the garbage collector on every call.
-
-    >>> holm([0.04, 0.01, 0.25])
-    [0.08, 0.03, 0.25]
-    """
-    order = np.argsort(p_values)
-    corrected = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
-    return [min(1.0, float(corrected[rank])) for rank in np.argsort(order)]
 
 
 def forecast(tone: Floats, changes: Floats) -> Forecast | None:

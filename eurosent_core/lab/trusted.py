@@ -17,7 +17,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.tree._tree import Tree
+from sklearn.tree._tree import Tree  # which has no public name
 
 from eurosent_core.lab.classifiers import NearestPosts, probabilities_of
 from eurosent_core.lab.neighbours import Index
@@ -81,7 +81,7 @@ def _answers(part: Any) -> bool:
         return False
     rows = np.zeros((2, part.n_features_in_))
     rows[1] = 1
-    is_dense = isinstance(part, SVC) and not part._sparse
+    is_dense = isinstance(part, SVC) and not issparse(part.support_vectors_)
     with np.errstate(all="ignore"):
         shares = probabilities_of(part, rows if is_dense else csr_matrix(rows))
     return shares.shape == (2, len(part.classes_)) and _are_shares(shares)
@@ -153,16 +153,17 @@ def _leads_to_leaves(children: np.ndarray, columns: np.ndarray, width: int) -> b
 
 
 def _sound_svm(svm: Any) -> bool:
-    classes, vectors = len(svm._n_support), len(svm.support_)
+    """The private arrays are the ones that libsvm reads; the public ones are only copies."""
+    classes, vectors = len(svm.n_support_), len(svm.support_)
     coefficients = svm._dual_coef_.data if issparse(svm._dual_coef_) else svm._dual_coef_
     return bool(
         svm.kernel in ("rbf", "poly", "sigmoid")
         and not getattr(svm, "_effective_probability", False)
         and svm.probability in (False, "deprecated")
-        and svm._n_support.dtype == np.int32
+        and svm.n_support_.dtype == np.int32
         and classes == len(svm.classes_) >= 2
-        and svm._n_support.min() >= 0
-        and svm._n_support.sum() == vectors
+        and svm.n_support_.min() >= 0
+        and svm.n_support_.sum() == vectors
         and svm.support_vectors_.shape == (vectors, svm.n_features_in_)
         and svm._dual_coef_.shape == (classes - 1, vectors)
         and coefficients.size == (classes - 1) * vectors

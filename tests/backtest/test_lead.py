@@ -2,9 +2,8 @@ import msgspec
 import numpy as np
 import pytest
 from statsmodels.regression.linear_model import OLS
-from statsmodels.stats.multitest import multipletests
 
-from eurosent_core.backtest.lead import correlation, forecast, holm, lead_of, shifted
+from eurosent_core.backtest.lead import correlation, forecast, granger_tests, lead_of, shifted
 from tests.backtest import worlds
 
 
@@ -45,10 +44,11 @@ def test_each_forecast_is_a_regression_on_the_rows_before_it():
     assert forecast(tone, y).tone_rmse == pytest.approx(np.sqrt(np.mean(np.square(errors))))
 
 
-def test_holm_agrees_with_statsmodels():
-    p = (np.random.default_rng(0).random(9) ** 3).tolist()
-    assert holm(p) == pytest.approx(multipletests(p, method="holm")[1])
-    assert holm([]) == []
+def test_the_p_values_are_corrected_for_all_six_tests_by_holms_method():
+    tests = granger_tests(*worlds.leads(np.random.default_rng(0), 200), "daily")
+    first, second, *_ = sorted(tests, key=lambda test: test.p)
+    assert first.p_corrected == pytest.approx(6 * first.p)
+    assert second.p_corrected == pytest.approx(max(6 * first.p, 5 * second.p))
 
 
 NOISE = np.random.default_rng(0).normal(size=100)

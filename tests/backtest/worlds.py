@@ -1,5 +1,7 @@
 """Made-up pairs of tone and returns whose truth is known, for tests and the benchmark."""
 
+from unittest.mock import patch
+
 import numpy as np
 from scipy.signal import lfilter
 
@@ -75,12 +77,15 @@ NO_LEAD = (
 LEAD = (leads, leads_clustered_volatility)
 
 
+# statsmodels' Holm collects garbage on each call, which would be most of these loops' time.
+@patch("gc.collect", int)
 def false_leads(world, periods, frequency, tries):
     rng = np.random.default_rng(0)
     tests = (granger_tests(*world(rng, periods), frequency) for _ in range(tries))
     return sum(comes_first("tone", each) for each in tests)
 
 
+@patch("gc.collect", int)
 def leads_found(world, tries):
     rng = np.random.default_rng(0)
     found = (lead_of(*world(rng, 1000), "daily") for _ in range(tries))
