@@ -55,7 +55,7 @@ def study_rows(folder, command, size, flags, recipes, repeats):
     kept = [post for post in posts if command != "thesis" or post[1] != "neutral"]
     texts, labels = zip(*kept[: max(scaled(size), 300)], strict=True)
     corpus = Corpus(texts, labels)
-    plan = (
+    holdouts = (
         splits.cross_validation(corpus, 5, repeats, 0)
         if repeats
         else splits.hold_out(corpus, 0.2, 0)
@@ -64,7 +64,7 @@ def study_rows(folder, command, size, flags, recipes, repeats):
         "texts": texts,
         "labels": labels,
         "stop_words": sorted(STOP_WORDS),
-        "splits": [(split.train.tolist(), split.test.tolist()) for split in plan.splits],
+        "splits": [(split.train.tolist(), split.test.tolist()) for split in holdouts.splits],
         "learners": [as_table(recipe)["learner"] for recipe in recipes],
         "tops": [20, 50, 100, 200, 500, 1000] if command == "select" else [],
     }

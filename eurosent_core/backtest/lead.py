@@ -141,7 +141,7 @@ def _granger(cause: Floats, target: Floats, order: int, own: int) -> tuple[float
     rows = np.isfinite(target + past[:, 0] + past[:, order])
     if rows.sum() < past.shape[1] + FEWEST_PAIRS or not varies(target[rows]):
         return None
-    # Older lags that are unknown count as average, or one empty day would cost five rows.
+    # An unknown older lag counts as the mean, or one empty day would drop the next five rows.
     X = np.column_stack([np.nan_to_num(past[rows]), np.ones(rows.sum())])
     if np.linalg.matrix_rank(X) < X.shape[1]:
         return None
@@ -150,7 +150,7 @@ def _granger(cause: Floats, target: Floats, order: int, own: int) -> tuple[float
     with np.errstate(divide="ignore", invalid="ignore"):
         if not np.isfinite(fit.HC3_se).all():  # one row decides a coefficient by itself
             return None
-    # Clustered volatility needs HC3, and what the lags leave of a slow drift needs HAC.
+    # HC3 errors allow for clustered volatility, and HAC for slow drift. Take the more cautious.
     covariances = fit.cov_HC3, fit.get_robustcov_results("HAC", maxlags=2 * own).cov_params()
     wald = min(effects @ np.linalg.pinv(each[:order, :order]) @ effects for each in covariances)
     return float(effects.sum()), float(stats.f.sf(wald / order, order, fit.df_resid))
@@ -167,5 +167,5 @@ def _error_of_mean(values: Floats) -> tuple[float, float]:
     """
     n = len(values)
     width = int(1.3 * np.sqrt(n))
-    spread = S_hac_simple(values - values.mean(), nlags=width).item()
-    return float(np.sqrt(max(spread, 0) / (n * (n - width)))), 1.5 * n / width
+    squares = S_hac_simple(values - values.mean(), nlags=width).item()
+    return float(np.sqrt(max(squares, 0) / (n * (n - width)))), 1.5 * n / width

@@ -31,7 +31,8 @@ FEWEST_PAIRS = 12
 _LONGEST_S = {"daily": 10 * DAY_S, "monthly": 35 * DAY_S}
 _SATURDAY = 5
 _DATED_SHARE = 0.05
-_FINE_TICKS = 100  # where a usual change is this many of the smallest, chance ties are rare
+# If the usual change is this many times the smallest, a value rarely repeats by chance.
+_FINE_TICKS = 100
 
 
 def varies(values: Floats) -> bool:
@@ -75,7 +76,10 @@ class Stories:
         return Stories(self.times, np.maximum(rest, 0))
 
     def bare_dates(self, zone: tzinfo) -> Ints:
-        """The midnights, in UTC or `zone`, if so many stories have them that they are dates."""
+        """The buckets at midnight, in UTC or `zone`, if they hold too many stories to be real.
+
+        Such stories come from posts that had a date but no time.
+        """
         first, last = (datetime.fromtimestamp(self.times[end], zone).date() for end in (0, -1))
         days = (first + timedelta(days) for days in range((last - first).days + 1))
         local = [datetime.combine(day, time(), zone).timestamp() for day in days]
@@ -150,7 +154,7 @@ class Periods:
 def _sessions(dates: Sequence[date], values: Sequence[float], change: Change) -> Sequence[int]:
     """The rows of days with trading: some exports repeat the last value on all the others.
 
-    Taken for a session, a holiday's news would seem to predict the day that catches up on it.
+    If a holiday counted as a session, its news would seem to predict the next day's move.
     """
     steps = np.abs(np.diff(values))
     moves = steps[steps > 0]

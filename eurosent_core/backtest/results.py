@@ -69,7 +69,7 @@ class Window(Struct, frozen=True):
     p_corrected: float
 
 
-class Path(Struct, frozen=True):
+class Trajectory(Struct, frozen=True):
     """A mean at each offset from the alerts, and the range of 95% of the placebos."""
 
     observed: list[float]
@@ -77,15 +77,15 @@ class Path(Struct, frozen=True):
     high: list[float]
 
 
-class Study(Struct, frozen=True):
+class AlertStudy(Struct, frozen=True):
     """The series around the periods in which an alert of one direction was raised."""
 
     direction: str
     periods: int
     offsets: list[int]
     windows: list[Window]
-    cumulative_change: Path
-    volatility: Path
+    cumulative_change: Trajectory
+    volatility: Trajectory
 
 
 class EventOutcome(Struct, frozen=True):
@@ -118,6 +118,6 @@ class Findings(Struct, frozen=True):
     alerts_per_year: float
     tone: Lead
     without_market_reports: Lead | None
-    around_alerts: list[Study]
+    around_alerts: list[AlertStudy]
     events: EventScore | None
     warnings: list[str]

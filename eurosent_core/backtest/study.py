@@ -14,7 +14,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from eurosent_core.backtest.periods import Floats, Periods
-from eurosent_core.backtest.results import Path, Study, Window
+from eurosent_core.backtest.results import AlertStudy, Trajectory, Window
 from eurosent_core.counting.counts import Ints
 from eurosent_core.records import Alert
 
@@ -24,7 +24,7 @@ _Measure = Literal["change", "volatility"]
 _Span = Literal["before", "during", "after"]
 
 
-def around_alerts(periods: Periods, alerts: Sequence[Alert]) -> list[Study]:
+def around_alerts(periods: Periods, alerts: Sequence[Alert]) -> list[AlertStudy]:
     """Offset 0 is the period in which the alert was raised; only later ones could be traded."""
     reach = _REACH[periods.frequency]
     offsets = np.arange(-reach, reach + 1)
@@ -40,7 +40,7 @@ def around_alerts(periods: Periods, alerts: Sequence[Alert]) -> list[Study]:
         each.reshape(windows.shape[:-1]) for each in _p_values(windows.reshape(-1, means.shape[-1]))
     )
     return [
-        Study(
+        AlertStudy(
             direction,
             len(index),
             offsets.tolist(),
@@ -56,8 +56,8 @@ def around_alerts(periods: Periods, alerts: Sequence[Alert]) -> list[Study]:
                 for m, measure in enumerate(get_args(_Measure))
                 for s, span in enumerate(get_args(_Span))
             ],
-            cumulative_change=_path(means[group, 0].cumsum(axis=0)),
-            volatility=_path(means[group, 1]),
+            cumulative_change=_trajectory(means[group, 0].cumsum(axis=0)),
+            volatility=_trajectory(means[group, 1]),
         )
         for group, (direction, index) in enumerate(groups.items())
     ]
@@ -84,9 +84,9 @@ def _means(values: Floats, index: Ints, offsets: Ints) -> Floats:
 
 
 def _p_values(by_move: Floats) -> tuple[Floats, Floats]:
-    spread = by_move.std(axis=1, keepdims=True)
+    deviation = by_move.std(axis=1, keepdims=True)
     # Rounded, so that means which differ only by the order of their sum are ties.
-    size = (np.abs(by_move - by_move.mean(axis=1, keepdims=True)) / (spread + 1e-9)).round(4)
+    size = (np.abs(by_move - by_move.mean(axis=1, keepdims=True)) / (deviation + 1e-9)).round(4)
     order = np.argsort(size[:, 0])
     rivals = np.maximum.accumulate(size[order], axis=0)
     corrected = np.empty(len(size))
@@ -94,6 +94,6 @@ def _p_values(by_move: Floats) -> tuple[Floats, Floats]:
     return (size >= size[:, :1]).mean(axis=1), corrected
 
 
-def _path(by_move: Floats) -> Path:
+def _trajectory(by_move: Floats) -> Trajectory:
     low, high = np.quantile(by_move[:, 1:], [0.025, 0.975], axis=1)
-    return Path(by_move[:, 0].tolist(), low.tolist(), high.tolist())
+    return Trajectory(by_move[:, 0].tolist(), low.tolist(), high.tolist())

@@ -1,4 +1,4 @@
-"""Run recipes over a plan's splits, on every core."""
+"""Run recipes on every split of the posts, over several cores if that is quicker."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ from eurosent_core.lab import steps
 from eurosent_core.lab.corpus import Corpus
 from eurosent_core.lab.cost import seconds_for
 from eurosent_core.lab.outcome import Outcome
-from eurosent_core.lab.splits import Plan, Split
+from eurosent_core.lab.splits import Holdouts, Split
 from eurosent_core.lab.trials import Guesses, Timer, holds_kernel, shared_work, try_recipes
 from eurosent_core.model.recipe import Recipe
 
@@ -28,7 +28,7 @@ class Bench:
     """
 
     corpus: Corpus
-    plan: Plan
+    holdouts: Holdouts
     seed: int = 0
     jobs: int = 1
     max_minutes: float = 60
@@ -38,7 +38,7 @@ class Bench:
     def run(
         self, recipes: Sequence[Recipe], splits: Sequence[Split] = (), *, timed: bool = False
     ) -> list[Outcome]:
-        splits = splits or self.plan.splits
+        splits = splits or self.holdouts.splits
         workers = self._workers(recipes, splits, timed)
         batches = _batches(recipes, timed)
         for batch in batches:

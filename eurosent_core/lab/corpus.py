@@ -1,4 +1,7 @@
-"""Labelled posts, read once. A post's features here depend on its own text alone."""
+"""Labelled posts, read once for all splits.
+
+What is kept about a post depends on its own text alone, so nothing leaks between splits.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -41,7 +44,7 @@ class Corpus:
             self._terms[rules] = count_terms(self.texts, rules)
         return self._terms[rules]
 
-    def spreads(self, rules: TextRules) -> Floats:
+    def prior_spreads(self, rules: TextRules) -> Floats:
         if rules not in self._spreads:
             self._spreads[rules] = prior_spreads(self.terms(rules)[1])
         return self._spreads[rules]
@@ -59,9 +62,9 @@ class Corpus:
         return domains_of(self.texts, built_in_lexicon())
 
     def read_for(self, recipe: Recipe) -> None:
-        """Do now what each worker would otherwise do for itself."""
+        """Fill the caches that the recipe needs, so that workers get them ready made."""
         self.terms(recipe.text)
         if recipe.text.pos_tags:
             _ = self.tags
         if recipe.learner.kind == "softmax":
-            _ = self.domains, self.spreads(recipe.text)
+            _ = self.domains, self.prior_spreads(recipe.text)

@@ -1,4 +1,4 @@
-"""Group posts that are near copies, so that none is tested on its twin.
+"""Group posts that are near copies, so that no model is tested on a copy of what it learnt.
 
 >>> near_duplicate_groups(["Greek bonds fall on new debt fears", "ECB holds rates",
 ...     "RT @a: Greek bonds fall on new debt fears - Reuters"]).tolist()
@@ -42,7 +42,7 @@ def near_duplicate_groups(texts: Sequence[str]) -> Ints:
     mixers = np.random.default_rng(0).integers(1 << 63, size=_BAND_ROWS, dtype=np.uint64)
     pairs = []
     for band in np.hsplit(digests, _BANDS):
-        # Only neighbours in a bucket are paired, or a viral post would cost its copies squared.
+        # Chain the posts with equal keys: all pairs among a viral post's copies would be too many.
         keys = band @ mixers
         order = np.argsort(keys, kind="stable")
         same = np.flatnonzero(np.diff(keys[order]) == 0)

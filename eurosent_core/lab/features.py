@@ -20,7 +20,7 @@ from eurosent_core.model.terms import document_frequency, fit_idf, weigh
 
 
 class Features:
-    """`ranked` are the corpus's columns that were kept, best first; `columns`, in order."""
+    """`ranked` lists the kept columns of the corpus, best first; `columns` is the same, sorted."""
 
     def __init__(self, corpus: Corpus, recipe: Recipe, rows: Ints, seed: int) -> None:
         self.corpus, self.recipe, self.rows, self.codes = corpus, recipe, rows, corpus.codes[rows]

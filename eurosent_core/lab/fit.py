@@ -50,7 +50,7 @@ def fit_learner(features: Features, spec: steps.Learner, seed: int) -> Any:
 def fit_default_learner(features: Features) -> Floats:
     """Weights [domain, term, class]; the last term is the bias."""
     corpus, rows = features.corpus, features.rows
-    spreads = corpus.spreads(features.recipe.text)[np.r_[features.columns, -1]]
+    spreads = corpus.prior_spreads(features.recipe.text)[np.r_[features.columns, -1]]
     spreads = by_rarity(spreads, features.matrix)
     examples = [corpus.examples[row] for row in rows.tolist()]
     return fit_domains(features.matrix, corpus.domains[rows], examples, spreads, _blank(features))
@@ -63,7 +63,7 @@ def _blank(features: Features) -> Floats:
 
 
 def fit_model(recipe: Recipe, texts: Sequence[str], labels: Sequence[str], seed: int = 0) -> Model:
-    """A linear learner becomes the kernel's own weights; any other, the model's head."""
+    """A linear learner is stored as plain weights, and any other as the model's head."""
     corpus = Corpus(texts, labels)
     with fitting(recipe):
         features = Features(corpus, recipe, np.arange(len(corpus)), seed)

@@ -78,7 +78,7 @@ class Outcome:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """95%. Repeats test the same posts again, so it is never narrower than Wilson's on them."""
+        """The 95% interval. Repeats add no new posts, so it is at least as wide as Wilson's."""
         posts = len(np.unique(self.rows))
         low, high = wilson_interval(self.accuracy * posts, posts)
         if len(self.splits) == 1:
@@ -137,7 +137,7 @@ class Outcome:
         return np.asarray(given == self.corpus.codes[self.rows])
 
     def _standard_error(self, values: Floats) -> float:
-        """Folds share training posts, so their scores vary too little (Nadeau and Bengio 2003)."""
+        """Widened because folds share training posts (Nadeau and Bengio 2003)."""
         overlap = len(self.rows) / (len(self.splits) * len(self.corpus) - len(self.rows))
         return math.sqrt((1 / len(values) + overlap) * values.var(ddof=1))
 

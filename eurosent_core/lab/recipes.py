@@ -18,7 +18,7 @@ from eurosent_core.lab import steps
 from eurosent_core.model.recipe import DEFAULT_RECIPE, Recipe, Step, Weighting
 from eurosent_core.text.rules import THESIS_RULES, TextRules
 
-Table = dict[str, Any]
+Toml = dict[str, Any]
 MAX_RECIPE_BYTES = 16 * 1024
 
 
@@ -54,7 +54,7 @@ def load_recipe(name_or_path: str | Path) -> Recipe:
     if not match:
         return recipe
     changes = _as_text(match[2])
-    table: Table = {"name": f"{recipe.name}:{changes}"}
+    table: Toml = {"name": f"{recipe.name}:{changes}"}
     for change in _BETWEEN_CHANGES.split(changes):
         key, _, value = map(str.strip, change.partition("="))
         nested = _value(value)
@@ -64,7 +64,7 @@ def load_recipe(name_or_path: str | Path) -> Recipe:
     return changed(recipe, table, given)
 
 
-def changed(recipe: Recipe, changes: Table, where: str | None = None) -> Recipe:
+def changed(recipe: Recipe, changes: Toml, where: str | None = None) -> Recipe:
     """`changes` has the layout of a recipe file. A step of another kind starts afresh."""
     where = f"Recipe {where or recipe.name}"
     table = _merged(as_table(recipe), changes)
@@ -82,8 +82,8 @@ def changed(recipe: Recipe, changes: Table, where: str | None = None) -> Recipe:
     return recipe
 
 
-def as_table(recipe: Recipe) -> Table:
-    table: Table = msgspec.to_builtins(recipe)
+def as_table(recipe: Recipe) -> Toml:
+    table: Toml = msgspec.to_builtins(recipe)
     for role in steps.KINDS:
         if step := table.pop(role):
             table[role] = {"kind": step["kind"], **step["parameters"]}
@@ -91,7 +91,7 @@ def as_table(recipe: Recipe) -> Table:
 
 
 def as_toml(recipe: Recipe) -> str:
-    def lines(table: Table, path: str) -> list[str]:
+    def lines(table: Toml, path: str) -> list[str]:
         plain = {k: v for k, v in table.items() if v is not None and not isinstance(v, dict)}
         found = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in plain.items()]
         for key, value in table.items():
@@ -131,7 +131,7 @@ def _value(written: str) -> Any:
         return written  # a bare word
 
 
-def _merged(table: Table, changes: Table) -> Table:
+def _merged(table: Toml, changes: Toml) -> Toml:
     merged = dict(table)
     for key, new in changes.items():
         old = merged.get(key)
@@ -144,7 +144,7 @@ def _merged(table: Table, changes: Table) -> Table:
     return merged
 
 
-def _same_kind(old: Table, new: Table) -> bool:
+def _same_kind(old: Toml, new: Toml) -> bool:
     return "kind" not in old or new.get("kind", old["kind"]) == old["kind"]
 
 

@@ -21,7 +21,7 @@ def entropy(counts: np.ndarray) -> Floats:
 
 
 def split_gain(inside: np.ndarray, totals: np.ndarray) -> Floats:
-    """The entropy lost by parting `inside` [split, class] from the rest of `totals` [class]."""
+    """The entropy lost by separating `inside` [split, class] from the rest of `totals` [class]."""
     share = inside.sum(axis=1) / totals.sum()
     left = share * entropy(inside) + (1 - share) * entropy(totals - inside)
     # Rounded, so that terms with equal gain tie whatever the order of the sums.

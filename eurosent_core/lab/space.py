@@ -17,7 +17,7 @@ from eurosent_core.text.rules import THESIS_RULES, load_stemmer
 from eurosent_core.training.checks import stories_of
 
 _CONTENT_WORDS = replace(THESIS_RULES, stemmer="snowball")
-_EXACT_BELOW = 200_000  # cells; a larger matrix gets the randomised SVD
+_EXACT_BELOW = 200_000  # entries; a larger matrix gets the randomised SVD
 BALANCED = Weighting("tfidf", normalise=True)
 
 
@@ -54,7 +54,7 @@ class Space:
         algorithm = "arpack" if np.prod(counts.shape) < _EXACT_BELOW else "randomized"
         size = min(dimensions, min(counts.shape) - 1)
         self._svd = TruncatedSVD(size, algorithm=algorithm, random_state=seed)
-        with np.errstate(invalid="ignore", divide="ignore"):  # its share of no variance
+        with np.errstate(invalid="ignore", divide="ignore"):  # if the posts have no variance
             self.post_points: Floats = self._svd.fit_transform(self.matrix)
         self.singular_values: Floats = self._svd.singular_values_
         self.term_points: Floats = self._svd.components_.T * self.singular_values
@@ -89,7 +89,7 @@ def nearest(points: Floats, point: Floats, limit: int) -> tuple[Ints, Floats]:
 
 
 def flattened(points: Floats) -> Floats:
-    """Directions as places on a map: the two axes along which they differ most."""
+    """Places on a 2-D map: the two principal components of the points, scaled to length 1."""
     directions = normalize(points)
     centred = directions - directions.mean(axis=0)
     return np.asarray(centred @ np.linalg.svd(centred, full_matrices=False)[2][:2].T)

@@ -1,4 +1,4 @@
-"""Part posts into training and test rows, with near-duplicates on one side only."""
+"""Divide posts into training and test rows, with near-duplicates on one side only."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -16,12 +16,14 @@ class Split(NamedTuple):
     test: Ints
 
 
-class Plan(NamedTuple):
+class Holdouts(NamedTuple):
+    """The splits that a study tests on, and words that say how they were made."""
+
     description: str
     splits: list[Split]
 
 
-def cross_validation(corpus: Corpus, folds: int, repeats: int, seed: int) -> Plan:
+def cross_validation(corpus: Corpus, folds: int, repeats: int, seed: int) -> Holdouts:
     """Stratified. scikit-learn's `StratifiedGroupKFold` takes longer than most whole studies."""
     _require_stories(corpus, folds, f"{folds}-fold cross-validation", "use fewer --folds")
     random, splits = np.random.default_rng(seed), []
@@ -29,16 +31,16 @@ def cross_validation(corpus: Corpus, folds: int, repeats: int, seed: int) -> Pla
         fold_of = _deal(corpus, [1 / folds] * folds, random)
         splits += [_checked(corpus, fold_of != fold, fold_of == fold) for fold in range(folds)]
     times = f", repeated {repeats} times" if repeats > 1 else ""
-    return Plan(f"{folds}-fold cross-validation{times}", splits)
+    return Holdouts(f"{folds}-fold cross-validation{times}", splits)
 
 
-def hold_out(corpus: Corpus, share: float, seed: int) -> Plan:
+def hold_out(corpus: Corpus, share: float, seed: int) -> Holdouts:
     _require_stories(corpus, 2, "a hold-out", "leave that class out")
     held = _deal(corpus, [1 - share, share], np.random.default_rng(seed)) == 1
-    return Plan(f"a hold-out of {held.sum():,} posts", [_checked(corpus, ~held, held)])
+    return Holdouts(f"a hold-out of {held.sum():,} posts", [_checked(corpus, ~held, held)])
 
 
-def by_time(corpus: Corpus, share: float) -> Plan:
+def by_time(corpus: Corpus, share: float) -> Holdouts:
     """Train on the earlier posts; test on the later ones that repeat none of them."""
     times = corpus.times
     if undated := int(np.isnan(times).sum()):
@@ -55,11 +57,11 @@ def by_time(corpus: Corpus, share: float) -> Plan:
     split = _checked(corpus, early, ~early & ~repeats)
     less = f", less {repeats.sum():,} that repeat an earlier one" if repeats.any() else ""
     when = f"the {(~early).sum():,} posts from {iso_time(cut)[:10]} on{less}"
-    return Plan(f"a split by time, testing on {when}", [split])
+    return Holdouts(f"a split by time, testing on {when}", [split])
 
 
-def mixed(codes: Ints, random: np.random.Generator) -> Ints:
-    """A random order in which every beginning holds each class, in about its overall share."""
+def stratified_order(codes: Ints, random: np.random.Generator) -> Ints:
+    """A random order whose first n rows hold each class in about its overall share, for any n."""
     places = np.empty(len(codes))
     for code in np.unique(codes):
         size = int((codes == code).sum())
@@ -71,7 +73,9 @@ def draw(labels: Sequence[str], sizes: Mapping[str, int] | int, seed: int) -> li
     """Rows at random, in file order: so many in all, or so many of each class."""
     random, named = np.random.default_rng(seed), np.array(labels)
     if isinstance(sizes, int):
-        return sorted(mixed(np.unique(named, return_inverse=True)[1], random)[:sizes].tolist())
+        return sorted(
+            stratified_order(np.unique(named, return_inverse=True)[1], random)[:sizes].tolist()
+        )
     rows = []
     for label, size in sorted(sizes.items()):
         if size > len(found := np.flatnonzero(named == label)):
@@ -81,7 +85,7 @@ def draw(labels: Sequence[str], sizes: Mapping[str, int] | int, seed: int) -> li
 
 
 def _deal(corpus: Corpus, shares: list[float], random: np.random.Generator) -> Ints:
-    """Each group, largest first, goes to the part that is shortest of the group's main class."""
+    """Each group, largest first, goes to the part with the fewest posts of its main class."""
     groups = corpus.groups
     members = np.zeros((groups.max() + 1, len(CLASSES)), np.int64)
     np.add.at(members, (groups, corpus.codes), 1)

@@ -15,7 +15,7 @@ from eurosent_core.lab.fit import fitting
 from eurosent_core.lab.outcome import Outcome
 from eurosent_core.lab.recipes import changed
 from eurosent_core.lab.scores import TERM_SCORES, presence_table
-from eurosent_core.lab.splits import Split, mixed
+from eurosent_core.lab.splits import Split, stratified_order
 from eurosent_core.model.recipe import Recipe
 
 KS = tuple(range(1, 16))
@@ -24,7 +24,7 @@ LOG2_CS = tuple(range(-3, 10, 2))
 LOG2_GAMMAS = tuple(range(-9, 2, 2))
 FILTERS = tuple(TERM_SCORES)
 WRAPPERS = ("hill-climbing", "beam")
-_MOST_CELLS = 20_000
+_MOST_SETTINGS = 20_000
 _MOST_TRAINING_TESTS = 2000
 
 
@@ -71,15 +71,17 @@ def svm_grid(
     ]
 
 
-def _refuse_huge(cells: int) -> None:
-    if cells > _MOST_CELLS:
-        raise InputError(f"A grid of {cells:,} settings is over {_MOST_CELLS:,}. Take wider steps.")
+def _refuse_huge(settings: int) -> None:
+    if settings > _MOST_SETTINGS:
+        raise InputError(
+            f"A grid of {settings:,} settings is over {_MOST_SETTINGS:,}. Take wider steps."
+        )
 
 
 def learning_curves(bench: Bench, recipes: Sequence[Recipe], points: int) -> list[list[CurvePoint]]:
     """Each split keeps its test rows and trains on ever more of its training rows."""
-    random, corpus, whole = np.random.default_rng(bench.seed), bench.corpus, bench.plan.splits
-    orders = [split.train[mixed(corpus.codes[split.train], random)] for split in whole]
+    random, corpus, whole = np.random.default_rng(bench.seed), bench.corpus, bench.holdouts.splits
+    orders = [split.train[stratified_order(corpus.codes[split.train], random)] for split in whole]
     most = max(map(len, orders))
     sizes = np.unique(np.geomspace(min(most, max(10, most / 32)), most, points).round().astype(int))
     parts = [
@@ -94,7 +96,7 @@ def learning_curves(bench: Bench, recipes: Sequence[Recipe], points: int) -> lis
 
 
 def _point(both: Outcome, whole: Sequence[Split], start: int) -> CurvePoint:
-    """Each of `both`'s tests is a split's test rows followed by some of its training rows."""
+    """In each split, `both` was tested on the held-out rows and then on some training rows."""
 
     def side(held_out: bool) -> Outcome:
         splits, guesses = [], []

@@ -9,7 +9,7 @@ from eurosent_core.lab import studies
 from eurosent_core.lab.bench import Bench
 from eurosent_core.lab.outcome import Outcome, best_of
 from eurosent_core.lab.recipes import BUILT_IN, load_recipe
-from eurosent_core.lab.splits import Plan, by_time
+from eurosent_core.lab.splits import Holdouts, by_time
 
 LATER_SHARE = 0.3
 SMALL_KNN, KNN = "kNN, cosine, tf-idf, k=3", "kNN, cosine, tf-idf, k=6"
@@ -38,7 +38,7 @@ class ThesisStudy(NamedTuple):
     models: list[Outcome]
     grid: list[Outcome]
     curves: list[list[studies.CurvePoint]]
-    later_plan: Plan | None
+    later_holdouts: Holdouts | None
     later: list[Outcome]
 
 
@@ -58,7 +58,7 @@ def redo_thesis(bench: Bench) -> ThesisStudy:
     models = bench.run(recipes)
     curves = studies.learning_curves(bench, list(BUILT_IN.values()), points=5)
     try:
-        plan = by_time(bench.corpus, LATER_SHARE)
+        holdouts = by_time(bench.corpus, LATER_SHARE)
     except InputError:
         return ThesisStudy(models, grid, curves, None, [])
-    return ThesisStudy(models, grid, curves, plan, bench.run(recipes, plan.splits))
+    return ThesisStudy(models, grid, curves, holdouts, bench.run(recipes, holdouts.splits))

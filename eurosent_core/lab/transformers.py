@@ -103,7 +103,7 @@ class WrapperSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     It draws on the `pool` columns of most information gain, and stops at `top` columns or when
     no step helps. A set's merit is the mean probability that `estimator` gives the true class in
-    a 3-fold cross-validation, as accuracy is flat for most single words. `order_` lists the
+    a 3-fold cross-validation, since most single words leave accuracy unchanged. `order_` lists the
     chosen columns as they were added.
     """
 

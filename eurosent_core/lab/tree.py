@@ -20,7 +20,8 @@ _CONFIDENCE = 0.25
 class _Entries(NamedTuple):
     """A node's non-zero values, by side (a column and a sign) and then by falling size.
 
-    A test parts the first few entries of one side from all other rows, so zeros cost nothing.
+    A test separates the rows of one side's largest values from all others, so the search for
+    the best test never has to visit a zero.
     """
 
     sides: Ints
@@ -68,13 +69,13 @@ class GainRatioTree(SparseClassifier):
 
     def _prune(self) -> None:
         rows, right = self.counts_.sum(axis=1), self.counts_.max(axis=1)
-        feared = rows * betaincinv(rows - right + 1, right, 1 - _CONFIDENCE)
+        error_bound = rows * betaincinv(rows - right + 1, right, 1 - _CONFIDENCE)
         for node in np.flatnonzero(self.children_[:, 0] != LEAF)[::-1]:
-            below = feared[self.children_[node]].sum()
-            if feared[node] <= below:
+            below = error_bound[self.children_[node]].sum()
+            if error_bound[node] <= below:
                 self.children_[node] = LEAF
             else:
-                feared[node] = below
+                error_bound[node] = below
 
     def _shares(self, X: csr_matrix) -> Floats:
         nodes, rows = np.zeros(X.shape[0], np.int64), np.arange(X.shape[0])
@@ -88,8 +89,8 @@ class GainRatioTree(SparseClassifier):
 def _best_test(
     entries: _Entries, members: Floats, totals: Floats, min_leaf: int
 ) -> tuple[int, float, Ints] | None:
-    """Each side offers its cut of most gain; of those with at least the mean gain, the best
-    ratio wins. Returns its column, its cut and the rows beyond it.
+    """Take each side's cut of most gain, and among those with at least the mean gain, the one
+    with the best gain ratio. Returns its column, its cut and the rows beyond it.
     """
     sides, sizes, rows = entries
     if not len(rows):

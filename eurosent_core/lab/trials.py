@@ -28,14 +28,15 @@ from eurosent_core.records import CLASSES
 
 MOST_KERNEL_ROWS = 12_000  # a matrix of 1.2 GB
 Timer = Callable[[], float]
-# A learner's work in two halves, so that each can be timed: fitting yields the way to answer.
+# Each step fits a learner and yields a function that answers, so both can be timed apart.
 Fitted = Iterator[Callable[[], Floats]]
 
 
 class Guesses(NamedTuple):
     """`probabilities` are the learner's, even for `unknown` posts, which a model leaves undecided.
 
-    The seconds leave out reading the text, and mean little for recipes that shared their work.
+    The seconds leave out reading the text. They hold only in a `timed` study, since recipes
+    otherwise share their work.
     """
 
     probabilities: Floats

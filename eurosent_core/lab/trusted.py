@@ -74,7 +74,7 @@ def _loaded(data: bytes) -> Any:
 
 
 def _answers(part: Any) -> bool:
-    """Each member is tried, since the whole may turn to it only for the odd post."""
+    """Try each member too: an ensemble may ask a broken one only for rare posts."""
     if not (isinstance(part, ClassifierMixin | Pipeline) and hasattr(part, "classes_")):
         return True
     if not 0 < part.n_features_in_ <= _MOST_COLUMNS:
@@ -116,7 +116,7 @@ def _sound(part: Any) -> bool:
         return False
     if getattr(part, "n_jobs", None) not in (None, 1) or getattr(part, "verbose", False):
         return False  # it would start processes, or print among the results
-    # Only its classifier makes sure that a tree gets rows of the right width.
+    # A bare Tree does not check the width of its input, so it must be inside its classifier.
     own_tree = getattr(part, "tree_", None) if isinstance(part, DecisionTreeClassifier) else None
     if sum(isinstance(each, Tree) for each in _parts(part)) != (own_tree is not None):
         return False

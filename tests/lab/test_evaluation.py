@@ -30,7 +30,7 @@ def gibberish(count, words, vocabulary):
 def test_reworded_copies_do_not_leak_their_label():
     texts, labels = gibberish(100, 10, 300)
     study = bench([*texts, *(f"RT @a: {text} Reuters" for text in texts)], labels * 2)
-    for train, test in study.plan.splits:
+    for train, test in study.holdouts.splits:
         assert not set(train % 100) & set(test % 100)
     assert study.run([load_recipe("thesis-knn:learner.k=1")])[0].accuracy < 0.65
 
@@ -51,7 +51,7 @@ def test_vocabulary_and_idf_come_from_the_training_rows():
 
 def test_each_repeat_tests_every_post_once_in_even_folds():
     study = bench(*made.posts(150), folds=5, repeats=2)
-    tests = [split.test for split in study.plan.splits]
+    tests = [split.test for split in study.holdouts.splits]
     assert sorted(np.concatenate(tests[:5])) == sorted(np.concatenate(tests[5:])) == [*range(150)]
     assert all(np.bincount(study.corpus.codes[test]).tolist() == [10] * 3 for test in tests)
     assert tests[0].tolist() != tests[5].tolist()
@@ -78,7 +78,7 @@ def test_scores_equal_those_of_grid_search_cv():
         "texts": texts,
         "labels": labels,
         "stop_words": STOP_WORDS,
-        "splits": study.plan.splits,
+        "splits": study.holdouts.splits,
         "learners": [as_table(recipe)["learner"] for recipe in recipes],
     }
     ours = [outcome.accuracy for outcome in study.run(recipes)]

@@ -24,7 +24,7 @@ from eurosent_core.lab.corpus import Corpus
 from eurosent_core.lab.fit import fit_model
 from eurosent_core.lab.head import load_head
 from eurosent_core.lab.recipes import load_recipe
-from eurosent_core.lab.splits import Plan, Split
+from eurosent_core.lab.splits import Holdouts, Split
 from eurosent_core.lab.tree import GainRatioTree
 from eurosent_core.model.file import save_model
 from eurosent_core.training.examples import Example
@@ -65,7 +65,7 @@ TRAINING = 120
 
 def in_the_lab(recipe, texts, labels):
     split = Split(np.arange(TRAINING), np.arange(TRAINING, len(texts)))
-    return Bench(Corpus(texts, labels), Plan("", [split])).run([recipe], timed=True)[0]
+    return Bench(Corpus(texts, labels), Holdouts("", [split])).run([recipe], timed=True)[0]
 
 
 @pytest.mark.parametrize(

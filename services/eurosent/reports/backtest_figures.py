@@ -19,7 +19,7 @@ from eurosent.reports.figures import (
     panels,
 )
 from eurosent_core.backtest.periods import UNIT, Floats, Periods
-from eurosent_core.backtest.results import Lead, Study
+from eurosent_core.backtest.results import AlertStudy, Lead
 from eurosent_core.records import Alert
 
 _COLOURS = {"negative": NEGATIVE, "positive": POSITIVE, "any": MUTED}
@@ -81,7 +81,7 @@ def lags(leads: Mapping[str, Lead], periods: Periods) -> Markup:
     return full_width(axes, description) + legend(colours)
 
 
-def around(studies: Sequence[Study], periods: Periods, measure: str) -> Markup:
+def around(studies: Sequence[AlertStudy], periods: Periods, measure: str) -> Markup:
     shown = [study for study in studies if study.direction != "any"] or studies
     left, right, unit = new_axes(2), new_axes(2), UNIT[periods.frequency]
     colours = {}

@@ -6,7 +6,7 @@ from itertools import combinations
 from statistics import fmean
 from typing import Any
 
-from eurosent.reports.lab_findings import Column, Section
+from eurosent.reports.lab_report import Column, Section
 from eurosent_core.lab.outcome import Outcome, best_of
 from eurosent_core.lab.studies import CurvePoint, Term
 

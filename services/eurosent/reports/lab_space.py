@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eurosent.reports.lab_findings import Column, Section
+from eurosent.reports.lab_report import Column, Section
 from eurosent_core.lab.space import Space, flattened, nearest
 from eurosent_core.lab.themes import Theme
 from eurosent_core.model.terms import document_frequency

@@ -3,7 +3,7 @@
 from typing import Any
 
 from eurosent.reports import lab_sections
-from eurosent.reports.lab_findings import Column, Section
+from eurosent.reports.lab_report import Column, Section
 from eurosent.reports.lab_sections import ACCURACY, PER_CLASS, PERCENT, RECIPE, accuracy_row
 from eurosent_core.lab.thesis import KNN, LINEAR_SVM, REPORTED, TUNED_SVM, ThesisStudy
 
@@ -46,8 +46,8 @@ def sections(study: ThesisStudy) -> list[Section]:
     figures = [("accuracies", study.models)]
     found = [Section("recipes", "This study and the thesis's", note, columns, rows, figures)]
     found.append(lab_sections.pairs(study.models))
-    if study.later_plan:
-        title = f"On later posts: {study.later_plan.description}"
+    if study.later_holdouts:
+        title = f"On later posts: {study.later_holdouts.description}"
         note = "The thesis's tf-idf SVM won its cross-validation and then failed on new tweets."
         columns = [RECIPE, *ACCURACY, Column("undecided", "undecided", PERCENT)]
         found.append(Section("later", title, note, columns, list(map(accuracy_row, study.later))))

@@ -18,7 +18,7 @@ _LONGEST_RANGE = 10_000
 
 
 @dataclass(frozen=True)
-class Run:
+class CommonFlags:
     out: Annotated[
         Path, typer.Option(help="The folder for the report and its JSON, or an .html file.")
     ] = Path("eurosent-lab")
@@ -28,7 +28,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Design:
+class SplitFlags:
     split: Annotated[
         Literal["cv", "holdout", "time"], typer.Option(help="How posts are held out.")
     ] = "cv"
@@ -51,9 +51,11 @@ class Design:
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Replace each parameter of type `Run` or `Design` by that class's flags."""
+    """Replace each parameter of type `CommonFlags` or `SplitFlags` by that class's flags."""
     own = inspect.signature(command).parameters.values()
-    groups = {each.name: each.annotation for each in own if each.annotation in (Run, Design)}
+    groups = {
+        each.name: each.annotation for each in own if each.annotation in (CommonFlags, SplitFlags)
+    }
     flags = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
     @functools.wraps(command)

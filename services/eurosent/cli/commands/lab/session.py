@@ -1,4 +1,4 @@
-"""What every study does first and last: read the posts, show progress, hand over findings."""
+"""What every study does first and last: read the posts, show progress, hand over the report."""
 
 import gc
 import math
@@ -7,36 +7,29 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from eurosent.cli.commands.lab.options import Design, Run, sample_sizes
+from eurosent.cli.commands.lab.options import CommonFlags, SplitFlags, sample_sizes
 from eurosent.files.options import ReadOptions
 from eurosent_core.errors import InputError
 
 if TYPE_CHECKING:
-    from eurosent.reports.lab_findings import Findings
+    from eurosent.reports.lab_report import Section
     from eurosent_core.lab.bench import Bench
     from eurosent_core.lab.corpus import Corpus
 
-_ENOUGH_TESTS = 20_000  # more repeats than give this many change no conclusion
+_ENOUGH_TESTS = 20_000  # of single posts, over all repeats; more would change no conclusion
 
 
 def note(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-class InputNotes(list[str]):
-    """Sentences on what was read and left out, shown at once and kept for the report."""
-
-    def add(self, sentence: str) -> None:
-        note(sentence)
-        self.append(sentence)
-
-
 @contextmanager
 def importing() -> Iterator[None]:
-    """Imports make a million lasting objects, and collecting among them only loses time."""
+    """Pause the garbage collector, which would search scikit-learn's new objects in vain."""
     gc.disable()
     try:
         yield
@@ -45,7 +38,7 @@ def importing() -> Iterator[None]:
         gc.enable()
 
 
-class Progress:
+class FitCounter:
     """Rewrites one line on a terminal; in a log, adds a line every ten seconds."""
 
     def __init__(self) -> None:
@@ -66,77 +59,96 @@ class Progress:
         print(line.ljust(50 * live), end=ending, file=sys.stderr, flush=True)
 
 
-def report_path(run: Run, study: str) -> Path:
-    path = run.out if run.out.suffix.lower() == ".html" else run.out / f"{study}.html"
-    if run.report:
-        if path.parent.is_file():
-            raise InputError(f"--out {run.out} is a file. Name a folder or an .html file.")
-        path.parent.mkdir(parents=True, exist_ok=True)
-    return path
+@dataclass
+class Session:
+    """`read` and `method` gather what the report says about its input."""
+
+    study: str
+    flags: CommonFlags
+    read: list[str] = field(default_factory=list)
+    method: str = ""
+
+    def note_input(self, sentence: str) -> None:
+        note(sentence)
+        self.read.append(sentence)
+
+    def report_path(self) -> Path:
+        """Makes the folder, so call it before a long study too, to fail early."""
+        out = self.flags.out
+        path = out if out.suffix.lower() == ".html" else out / f"{self.study}.html"
+        if self.flags.report:
+            if path.parent.is_file():
+                raise InputError(f"--out {out} is a file. Name a folder or an .html file.")
+            path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def hand_over(self, title: str, verdict: str, sections: "list[Section]") -> None:
+        from eurosent.reports.lab_report import LabReport
+
+        report = LabReport(self.study, title, self.read, self.method, verdict, sections)
+        print(report.as_json() if self.flags.as_json else report.as_text(), flush=True)
+        if self.flags.report:
+            path = self.report_path()
+            with importing():
+                report.write_page(path)
+            if path != self.flags.out:
+                path.with_suffix(".json").write_text(report.as_json(), encoding="utf-8")
+            note(f"Wrote {path}.")
 
 
 def open_bench(
-    files: list[Path],
-    reading: ReadOptions,
-    design: Design,
-    run: Run,
-    *,
-    most_repeats: int,
-    polar: bool = False,
-) -> tuple["Bench", InputNotes]:
-    read = InputNotes()
+    session: Session, files: list[Path], reading: ReadOptions, flags: SplitFlags, most_repeats: int
+) -> "Bench":
+    seed = session.flags.seed
     with importing():
         from joblib import cpu_count
 
         from eurosent_core.lab import splits
         from eurosent_core.lab.bench import Bench
 
-        corpus = _read(files, reading, design, run.seed, polar, read)
-        if design.split == "time":
-            plan = splits.by_time(corpus, design.test_share)
-        elif design.split == "holdout":
-            plan = splits.hold_out(corpus, design.test_share, run.seed)
+        corpus = _read(session, files, reading, flags.sample)
+        if flags.split == "time":
+            holdouts = splits.by_time(corpus, flags.test_share)
+        elif flags.split == "holdout":
+            holdouts = splits.hold_out(corpus, flags.test_share, seed)
         else:
             enough = max(1, _ENOUGH_TESTS * most_repeats // 10 // len(corpus))
-            repeats = design.repeats or min(most_repeats, enough)
-            plan = splits.cross_validation(corpus, design.folds, repeats, run.seed)
-    report_path(run, "")  # fail now, not after the study
-    jobs = design.jobs or cpu_count()
-    bench = Bench(corpus, plan, run.seed, jobs, design.max_minutes, time.thread_time, Progress())
-    return bench, read
+            repeats = flags.repeats or min(most_repeats, enough)
+            holdouts = splits.cross_validation(corpus, flags.folds, repeats, seed)
+    session.report_path()
+    session.method = _method(corpus, holdouts.description, seed)
+    jobs = flags.jobs or cpu_count()
+    return Bench(corpus, holdouts, seed, jobs, flags.max_minutes, time.thread_time, FitCounter())
 
 
 def _read(
-    files: list[Path],
-    reading: ReadOptions,
-    design: Design,
-    seed: int,
-    polar: bool,
-    read: InputNotes,
+    session: Session, files: list[Path], reading: ReadOptions, sample: str | None
 ) -> "Corpus":
     from eurosent.files.posts.labelled import read_labelled
     from eurosent_core.lab.corpus import Corpus
     from eurosent_core.lab.splits import draw
     from eurosent_core.training.examples import may_train_on
 
-    sizes = sample_sizes(design.sample) if design.sample else None
-    found = read_labelled(files, reading, on_note=read.add)
-    read.add(f"Read {len(found.texts):,} labelled posts from {', '.join(map(str, files))}.")
+    sizes = sample_sizes(sample) if sample else None
+    found = read_labelled(files, reading, on_note=session.note_input)
+    session.note_input(
+        f"Read {len(found.texts):,} labelled posts from {', '.join(map(str, files))}."
+    )
     rows, left_out = [], Counter[str]()
     for row, label in enumerate(found.labels):
         if not may_train_on(found.sources[row]):
             left_out["posts from X, whose terms forbid training on them"] += 1
         elif found.relevant and found.relevant[row] is False:
             left_out["posts marked as not relevant"] += 1
-        elif polar and label == "neutral":
+        elif session.study == "thesis" and label == "neutral":
             left_out["neutral posts, as the thesis had two classes"] += 1
         else:
             rows.append(row)
     for reason, count in left_out.items():
-        read.add(f"Left out {count:,} {reason}.")
+        session.note_input(f"Left out {count:,} {reason}.")
     if sizes:
-        drawn = draw([found.labels[row] for row in rows], sizes, seed)
-        read.add(f"Left out {len(rows) - len(drawn):,} posts that --sample did not draw.")
+        drawn = draw([found.labels[row] for row in rows], sizes, session.flags.seed)
+        session.note_input(f"Left out {len(rows) - len(drawn):,} posts that --sample did not draw.")
         rows = [rows[place] for place in drawn]
     times = [found.times[row] if found.times else None for row in rows]
     return Corpus(
@@ -146,23 +158,11 @@ def _read(
     )
 
 
-def method_of(bench: "Bench") -> str:
-    corpus = bench.corpus
+def _method(corpus: "Corpus", splits: str, seed: int) -> str:
     sizes = Counter(example.label for example in corpus.examples)
     classes = ", ".join(f"{sizes[name]:,} {name}" for name in corpus.classes)
     copies = len(corpus) - int(corpus.groups.max()) - 1
     return (
-        f"{len(corpus):,} posts ({classes}) by {bench.plan.description}. Near-duplicates, kept "
-        f"with their twins: {copies:,}. Seed {bench.seed}."
+        f"{len(corpus):,} posts ({classes}) by {splits}. Near-duplicates, each "
+        f"kept on the same side as its original: {copies:,}. Seed {seed}."
     )
-
-
-def hand_over(findings: "Findings", run: Run) -> None:
-    print(findings.as_json() if run.as_json else findings.as_text(), flush=True)
-    if run.report:
-        path = report_path(run, findings.study)
-        with importing():
-            findings.write_page(path)
-        if path != run.out:
-            path.with_suffix(".json").write_text(findings.as_json(), encoding="utf-8")
-        note(f"Wrote {path}.")

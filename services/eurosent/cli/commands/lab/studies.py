@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from eurosent.cli.commands.lab.options import Design, Run, choices, numbers, with_groups
-from eurosent.cli.commands.lab.session import hand_over, importing, method_of, note, open_bench
+from eurosent.cli.commands.lab.options import CommonFlags, SplitFlags, choices, numbers, with_groups
+from eurosent.cli.commands.lab.session import Session, importing, note, open_bench
 from eurosent.cli.reading import with_reading
 from eurosent.files.options import ReadOptions
 
@@ -39,7 +39,7 @@ def _recipes(given: list[str] | None) -> list["Recipe"]:
 
 
 def _base(given: str) -> "Recipe":
-    """Named as typed, so that the names of its variants can be typed too."""
+    """Keep the name as typed, so that the printed name of a variant works as --recipe."""
     from msgspec.structs import replace
 
     return replace(_recipes([given])[0], name=given)
@@ -49,21 +49,24 @@ def _base(given: str) -> "Recipe":
 @with_reading
 @with_groups
 def compare(
-    files: Files, *, recipes: Recipes = None, design: Design, run: Run, reading: ReadOptions
+    files: Files,
+    *,
+    recipes: Recipes = None,
+    splitting: SplitFlags,
+    common: CommonFlags,
+    reading: ReadOptions,
 ) -> None:
     """Score recipes side by side, with intervals, a paired test and speed."""
     chosen = _recipes(recipes)
-    bench, read = open_bench(files, reading, design, run, most_repeats=10)
+    session = Session("compare", common)
+    bench = open_bench(session, files, reading, splitting, most_repeats=10)
     from eurosent.reports import lab_sections
-    from eurosent.reports.lab_findings import Findings
 
     outcomes = bench.run(chosen, timed=True)
     sections = [lab_sections.ranking(outcomes), lab_sections.pairs(outcomes)]
     sections += lab_sections.diagnostics(outcomes)
     verdict = lab_sections.verdict(outcomes)
-    hand_over(
-        Findings("compare", "Recipes compared", read, method_of(bench), verdict, sections), run
-    )
+    session.hand_over("Recipes compared", verdict, sections)
 
 
 @app.command()
@@ -82,18 +85,17 @@ def grid(
     ] = None,
     log2_c: Annotated[str | None, _range("Powers of two for C", "-3..9:2")] = None,
     log2_gamma: Annotated[str | None, _range("Powers of two for gamma", "-9..1:2")] = None,
-    design: Design,
-    run: Run,
+    splitting: SplitFlags,
+    common: CommonFlags,
     reading: ReadOptions,
 ) -> None:
     """Accuracy by k for kNN, and by C and gamma for each SVM kernel.
 
-    Flags of only one learner, or a recipe of one, leave the other out.
+    Both are tried, unless the flags or the recipe concern only one of them.
     """
     knn, svm = _base(recipe or "thesis-knn"), _base(recipe or "thesis-svm")
     with importing():
         from eurosent.reports import lab_sections
-        from eurosent.reports.lab_findings import Findings
         from eurosent_core.lab import studies
         from eurosent_core.lab.outcome import best_of
 
@@ -108,13 +110,12 @@ def grid(
             numbers("--log2-c", log2_c, -30, 30) if log2_c else studies.LOG2_CS,
             numbers("--log2-gamma", log2_gamma, -30, 30) if log2_gamma else studies.LOG2_GAMMAS,
         )
-    bench, read = open_bench(files, reading, design, run, most_repeats=3)
+    session = Session("grid", common)
+    bench = open_bench(session, files, reading, splitting, most_repeats=3)
     outcomes = bench.run(cells)
     sections = [*lab_sections.grid(outcomes), *lab_sections.diagnostics([best_of(outcomes)])]
     verdict = lab_sections.best_setting(outcomes)
-    hand_over(
-        Findings("grid", "A grid of settings", read, method_of(bench), verdict, sections), run
-    )
+    session.hand_over("A grid of settings", verdict, sections)
 
 
 @app.command()
@@ -125,22 +126,22 @@ def curve(
     *,
     recipes: Recipes = None,
     points: Annotated[int, typer.Option(min=2, max=30, help="Training sizes to try.")] = 6,
-    design: Design,
-    run: Run,
+    splitting: SplitFlags,
+    common: CommonFlags,
     reading: ReadOptions,
 ) -> None:
     """Learning curves: would more labelled posts help?"""
     chosen = _recipes(recipes)
-    bench, read = open_bench(files, reading, design, run, most_repeats=3)
+    session = Session("curve", common)
+    bench = open_bench(session, files, reading, splitting, most_repeats=3)
     from eurosent.reports import lab_sections
-    from eurosent.reports.lab_findings import Findings
     from eurosent_core.lab.studies import learning_curves
 
     curves = learning_curves(bench, chosen, points)
     outcomes = [each[-1].outcome for each in curves]
     sections = [lab_sections.curves(curves), *lab_sections.diagnostics(outcomes)]
     verdict = lab_sections.verdict(outcomes)
-    hand_over(Findings("curve", "Learning curves", read, method_of(bench), verdict, sections), run)
+    session.hand_over("Learning curves", verdict, sections)
 
 
 @app.command()
@@ -161,22 +162,22 @@ def select(
         str, typer.Option(metavar="RANGE", help="Terms to keep; a search takes the least.")
     ] = "20,50,100,200,500,1000",
     show: Annotated[int, typer.Option(min=1, help="Terms to list for each method.")] = 15,
-    design: Design,
-    run: Run,
+    splitting: SplitFlags,
+    common: CommonFlags,
     reading: ReadOptions,
 ) -> None:
     """The most telling terms, and the accuracy that is left with those alone."""
     base, tops = _base(recipe), numbers("--top", top, 1, 1_000_000)
     with importing():
         from eurosent.reports import lab_sections
-        from eurosent.reports.lab_findings import Findings
         from eurosent_core.lab import studies
         from eurosent_core.lab.outcome import best_of
 
     known = studies.FILTERS + studies.WRAPPERS
     methods = choices("--method", method, known) if method else studies.FILTERS
     variants = studies.selections(base, methods, tops)
-    bench, read = open_bench(files, reading, design, run, most_repeats=1)
+    session = Session("select", common)
+    bench = open_bench(session, files, reading, splitting, most_repeats=1)
     outcomes = bench.run(variants)
     note("Choosing terms on all posts.")
     widest = {each.selection.kind: each for each in variants if each.selection}
@@ -184,24 +185,24 @@ def select(
     sections = lab_sections.selection(outcomes, terms)
     sections += lab_sections.diagnostics([best_of(outcomes)])
     verdict = lab_sections.best_setting(outcomes)
-    hand_over(Findings("select", "Term selection", read, method_of(bench), verdict, sections), run)
+    session.hand_over("Term selection", verdict, sections)
 
 
 @app.command()
 @with_reading
 @with_groups
-def thesis(files: Files, *, design: Design, run: Run, reading: ReadOptions) -> None:
+def thesis(
+    files: Files, *, splitting: SplitFlags, common: CommonFlags, reading: ReadOptions
+) -> None:
     """Redo the 2012 thesis's study on positive and negative posts."""
-    bench, read = open_bench(files, reading, design, run, most_repeats=10, polar=True)
+    session = Session("thesis", common)
+    bench = open_bench(session, files, reading, splitting, most_repeats=10)
     from eurosent.reports import lab_thesis
-    from eurosent.reports.lab_findings import Findings
     from eurosent_core.lab.thesis import redo_thesis
 
     study = redo_thesis(bench)
     sections, verdict = lab_thesis.sections(study), lab_thesis.verdict(study)
-    hand_over(
-        Findings("thesis", "The thesis's study", read, method_of(bench), verdict, sections), run
-    )
+    session.hand_over("The thesis's study", verdict, sections)
 
 
 @app.command("recipe")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-_WIDEST_CELL = 90
+_WIDEST_TEXT = 90
 _UNPRINTABLE = ("Cc", "Cf", "Cs", "Zl", "Zp")
 
 
@@ -50,7 +50,7 @@ class Section:
 
 
 @dataclass
-class Findings:
+class LabReport:
     """`read` names the input and the rows left out; the terminal has shown it already."""
 
     study: str
@@ -87,7 +87,7 @@ class Findings:
                 [getattr(lab_plots, name)(*arguments) for name, *arguments in section.figures]
                 for section in self.sections
             ]
-        write_page(path, "lab.html", title=self.title, findings=self, drawn=drawn)
+        write_page(path, "lab.html", title=self.title, report=self, drawn=drawn)
 
 
 def _aligned(section: Section) -> Iterator[str]:
@@ -103,7 +103,7 @@ def _aligned(section: Section) -> Iterator[str]:
 
 
 def _shortened(cell: str) -> str:
-    return cell if len(cell) <= _WIDEST_CELL else cell[: _WIDEST_CELL - 1] + "…"
+    return cell if len(cell) <= _WIDEST_TEXT else cell[: _WIDEST_TEXT - 1] + "…"
 
 
 def _printable(text: str) -> str:
