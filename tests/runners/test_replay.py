@@ -181,3 +181,33 @@ def test_a_replay_leaves_nothing_of_an_earlier_backtest_and_all_of_the_users(tmp
         (out / name).touch()
     replay(out, archive)
     assert {file.name for file in out.iterdir()} == FILES | {"notes.txt"}
+
+
+def test_the_report_lists_each_row_that_its_chart_lacks_with_the_reason(tmp_path, browser):
+    (tmp_path / "typed.csv").write_text(
+        "time,text\n"
+        "2012-07-26 10:00,Greek unemployment rises to a record high\n"
+        "2012-07-26 10:00,Greek unemployment rises to a record high\n"
+        "2012-07-26 11:00,Spain beat Italy in the <b>football</b> final\n"
+        "2012-07-26 12:00,zzxqj qqwxz\n"
+        "soon,Euro zone economy grows\n"
+        "2090-07-26 13:00,Euro zone inflation falls\n"
+    )
+    summary = replay(tmp_path, tmp_path / "typed.csv")
+    page = browser.new_page(viewport={"width": 360, "height": 700})
+    page.goto((tmp_path / "report.html").as_uri())
+
+    listed = page.locator("#dropped li").all_inner_texts()
+    expected = [
+        ("economy grows", "typed.csv:6"),
+        ("inflation falls", "dated in the future"),
+        ("Greek unemployment", "came earlier"),
+        ("<b>football</b>", "not about the euro-area economy"),
+        ("zzxqj", "no known word"),
+    ]
+    for shown, (text, reason) in zip(listed, expected, strict=True):
+        assert text in shown
+        assert reason in shown
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert "2090-07-26" in summary["notes"][-1]
+    page.close()

@@ -106,7 +106,12 @@ def write_results(replay: Replay, out: Path, report_name: str = "report.html") -
         lines.writelines(_line(reject_record(reject)) for reject in store.rejects())
     model_id = replay.classifier.model_id
     write_report(
-        out / report_name, store, title=replay.title, notes=replay.notes, model_id=model_id
+        out / report_name,
+        store,
+        title=replay.title,
+        notes=replay.notes,
+        model_id=model_id,
+        dropped=replay.dropped,
     )
     summary = {
         **msgspec.structs.asdict(store.totals()),
