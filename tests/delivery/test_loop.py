@@ -29,7 +29,7 @@ class SetClock(Clock):
 
 @pytest.fixture
 def clock(monkeypatch):
-    monkeypatch.setattr(loop, "LOOK_S", 0.02)
+    monkeypatch.setattr(loop, "POLL_S", 0.02)
     return SetClock()
 
 

@@ -16,7 +16,7 @@ from eurosent.settings import Settings
 from eurosent.store.outbox import LONGEST_WAIT_S, Event
 from eurosent_core.records import Alert
 
-# Well inside the outbox's claim, so that no second aggregator sends the same message meanwhile.
+# Well under the outbox's CLAIM_S, after which another aggregator may send the same message.
 TIMEOUT_S = 15.0
 _BAD_MESSAGE = (
     HTTPStatus.BAD_REQUEST,

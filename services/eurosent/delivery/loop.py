@@ -1,8 +1,4 @@
-"""Send what is in the outbox: claim, send, settle.
-
-Dying between the last two sends the message again once the claim has run out, so delivery is
-at least once. The claim also keeps a second aggregator from sending the same message.
-"""
+"""Send what is in the outbox. store/outbox.py explains claiming and settling."""
 
 import asyncio
 from collections.abc import Collection
@@ -14,13 +10,13 @@ from eurosent.delivery.channels import TIMEOUT_S, channels_from
 from eurosent.delivery.ping import keep_pinging
 from eurosent.delivery.sender import ChannelSender
 from eurosent.runtime.clock import Clock, pause
-from eurosent.runtime.outgoing import doubling, open_session
+from eurosent.runtime.outgoing import backoff_s, open_session
 from eurosent.settings import Settings
 from eurosent.store import Store, StoreError
 from eurosent.store.outbox import Delivery
 
-# One message a channel at each look, which is also the rate that Slack allows.
-LOOK_S = 1.0
+# Each channel gets one message in this time, which is the rate that Slack allows.
+POLL_S = 1.0
 GRACE_S = 3.0
 FIRST_RETRY_S = 5
 LONGEST_RETRY_S = 300
@@ -48,7 +44,7 @@ async def deliver_alerts(
                     task = tasks.create_task(_deliver(sender, delivery, store, clock))
                     sending.add(task)
                     task.add_done_callback(sending.discard)
-            await pause(stop, LOOK_S)
+            await pause(stop, POLL_S)
         pinging.cancel()
         if sending:
             await asyncio.wait(sending, timeout=GRACE_S)
@@ -57,7 +53,7 @@ async def deliver_alerts(
 
 
 def _claim(store: Store, channels: Collection[str], now: float) -> list[Delivery]:
-    """Claiming is a write, so look first: a receiver may be down for days."""
+    """Claim only if something is due, or a receiver that is down would cost a write a second."""
     outbox = store.outbox()
     due = {
         name
@@ -80,7 +76,7 @@ async def _deliver(sender: ChannelSender, delivery: Delivery, store: Store, cloc
     elif delivery.tries >= (REFUSED_TRIES if failure.bad_message else MOST_TRIES):
         about.error("alert not delivered; giving up", cause=failure.cause, tries=delivery.tries)
     else:
-        wait_s = doubling(FIRST_RETRY_S, LONGEST_RETRY_S, delivery.tries)
+        wait_s = backoff_s(FIRST_RETRY_S, LONGEST_RETRY_S, delivery.tries)
         wait_s = max(wait_s, failure.retry_after_s)
         retry_at = clock.now() + wait_s
         about.warning("alert not delivered", cause=failure.cause, retry_in_s=wait_s)

@@ -85,8 +85,8 @@ def discord_body(alert: Alert, event: Event) -> Body:
     words = _wording(alert, event)
     content = f"**{_cut(words.headline, LONGEST_HEADLINE, _without_markdown)}**\n"
     content += _cut(words.summary, DISCORD_CONTENT // 3, _without_markdown)
-    for place, (text, link) in enumerate(words.quotes):
-        share = (DISCORD_CONTENT - _length(content)) // (len(words.quotes) - place)
+    for number, (text, link) in enumerate(words.quotes):
+        share = (DISCORD_CONTENT - _length(content)) // (len(words.quotes) - number)
         ending = f" <{link}>" if 0 < len(link) < share // 2 else ""
         room = min(share - len(f"\n> {ending}"), LONGEST_QUOTE)
         content += f"\n> {_cut(text, room, _without_markdown)}{ending}"
@@ -124,10 +124,10 @@ def _cut(text: str, room: int, escape: Callable[[str], str] = str) -> str:
     >>> _cut("a*b\n*c", 9, _without_markdown), _cut("a*b\n*c", 7, _without_markdown)
     ('a\\*b \\*c', 'a\\*b …')
     """
-    pieces = [escape(letter) for letter in " ".join(text.split())[: room + 1]]
-    used = sum(map(_length, pieces))
+    letters = [escape(letter) for letter in " ".join(text.split())[: room + 1]]
+    used = sum(map(_length, letters))
     if used <= room:
-        return "".join(pieces)
-    while pieces and used >= room:
-        used -= _length(pieces.pop())
-    return "".join(pieces) + "…"
+        return "".join(letters)
+    while letters and used >= room:
+        used -= _length(letters.pop())
+    return "".join(letters) + "…"

@@ -24,7 +24,7 @@ log = structlog.get_logger()
 def why_not_alive(store: Store, now: float) -> str | None:
     """None if a shift that began now would be noticed. A running process is not enough."""
     progress = store.progress()
-    # A collector's tick only gets this far through every step and every partition.
+    # A pulse reaches the store only if every step works, on every partition.
     if progress.tick is None or now - progress.tick > STALE_S:
         return "no collector's pulse is reaching the store"
     if progress.sources and all(source.silent for source in progress.sources.values()):

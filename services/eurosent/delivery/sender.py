@@ -12,7 +12,7 @@ import structlog
 
 from eurosent.delivery.channels import Channel, Failure, send
 from eurosent.runtime.clock import Clock
-from eurosent.runtime.outgoing import doubling
+from eurosent.runtime.outgoing import backoff_s
 from eurosent.store.outbox import Delivery
 from eurosent_core.counting.counts import HOUR_S
 
@@ -56,7 +56,7 @@ class ChannelSender:
 
     def _note_refusal(self, channel: Channel, failure: Failure, in_a_row: int) -> None:
         final = failure.status in channel.final_statuses
-        pause_s = math.inf if final else doubling(FIRST_PAUSE_S, LONGEST_PAUSE_S, in_a_row)
+        pause_s = math.inf if final else backoff_s(FIRST_PAUSE_S, LONGEST_PAUSE_S, in_a_row)
         self.refusals[channel.name] = _Refusal(failure, in_a_row, self._clock.now(), pause_s)
         log.error(
             f"The {channel.name} address is refused ({failure.cause}), and is tried "

@@ -100,10 +100,10 @@ def retry_after(headers: Mapping[str, str], now: float) -> float:
     return max(until - (header_time(headers, "Date") or now), 0)
 
 
-def doubling(first_s: float, longest_s: float, failures: int) -> float:
+def backoff_s(first_s: float, longest_s: float, failures: int) -> float:
     """The wait after so many failures in a row.
 
-    >>> [doubling(60, 320, failures) for failures in (1, 2, 3, 4, 5000)]
+    >>> [backoff_s(60, 320, failures) for failures in (1, 2, 3, 4, 5000)]
     [60.0, 120.0, 240.0, 320, 320]
     """
     return min(first_s * 2.0 ** min(failures - 1, 32), longest_s)

@@ -1,4 +1,4 @@
-"""What the three services share: their own metrics, health, patience and a clean stop."""
+"""What the three services share: their own metrics, health, retries and a clean stop."""
 
 import asyncio
 import logging
@@ -66,7 +66,7 @@ class Service:
 
     def fail(self, task: str, sentence: str) -> None:
         self.troubles[task] = sentence
-        # A fault that stops several tasks is told by the one that met it first.
+        # When one fault stops several tasks, only the first of them logs it.
         first = next(name for name, trouble in self.troubles.items() if trouble == sentence)
         if (
             task == first
@@ -86,15 +86,15 @@ class Service:
         self,
         task: str,
         attempt: Callable[[], Awaitable[Result]],
-        bad_moment: type[Exception],
+        retry_on: type[Exception],
         *,
         writes: bool = True,
     ) -> Result:
-        """Try until it works, and be unhealthy meanwhile."""
+        """Repeat `attempt` while it raises `retry_on`. The service is unhealthy meanwhile."""
         while True:
             try:
                 result = await attempt()
-            except bad_moment as error:
+            except retry_on as error:
                 self.commit_failures.inc(writes)
                 self.fail(task, str(error))
                 await self.pause(RETRY_S)
@@ -120,10 +120,10 @@ class Service:
         return web.Response(body=generate_latest(self.registry), headers=headers)
 
     def run(self, main: Callable[[], Coroutine[Any, Any, None]], *, stopped_code: int = 0) -> int:
-        """Run until `main` ends, which SIGTERM and Ctrl-C ask of it. Returns the exit code."""
+        """Run `main` and return the exit code. SIGTERM and Ctrl-C set `stop`, which it obeys."""
 
         def leave() -> None:
-            # Every step survives kill -9, so a client that hangs on a dead server can be left.
+            # A client may hang on a dead server. Exiting is safe, as every step survives kill -9.
             log.warning("Stopped without waiting any longer. Unfinished work will be repeated.")
             os._exit(stopped_code)
 
@@ -148,9 +148,9 @@ class Service:
         return stopped_code if self.stop.is_set() else 0
 
 
-async def until_one_ends(*duties: Coroutine[Any, Any, object]) -> None:
+async def until_one_ends(*jobs: Coroutine[Any, Any, object]) -> None:
     """Run side by side. The first to end cancels the rest, so no service lives on in part."""
-    tasks = [asyncio.create_task(duty) for duty in duties]
+    tasks = [asyncio.create_task(job) for job in jobs]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     finally:

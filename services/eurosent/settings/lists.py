@@ -19,7 +19,7 @@ def _split_at(separator: str) -> BeforeValidator:
 
 
 COMMAS = _split_at(r"[,\n]")
-# An address may hold commas of its own, but none that a space or a scheme follows.
+# An address may hold commas, so a comma separates only before a space, a scheme or the end.
 BETWEEN_ADDRESSES = _split_at(r",?\s+|,(?=\w+://|$)")
 
 

@@ -9,11 +9,11 @@ if TYPE_CHECKING:
 
 
 class SourceKind(NamedTuple):
-    # What to call with the settings and the clock. A name, so that its libraries load only if on.
+    # Its factory, which takes the settings and the clock. By name, so that unused ones never load.
     build: str
-    # The setting that switches it on by having a value. Without one, only `sources` does.
+    # The source is on if this setting has a value. With None, only `sources` switches it on.
     needs: str | None = None
-    # What decides which posts it brings. When that changes, its baseline starts afresh.
+    # The settings' values that choose its posts. When they change, its baseline starts afresh.
     selects: "Callable[[Settings], Iterable[str]]" = lambda _: ()
     # Its posts are people's own, so their texts go after `keep_text_days` or the service's limit.
     is_social: bool = False

@@ -69,7 +69,7 @@ class SourceSettings(BaseModel):
     jetstream_urls: Annotated[list[SocketAddress], NoDecode, BETWEEN_ADDRESSES] = JETSTREAM_URLS
 
     feeds: Annotated[list[WebAddress], NoDecode, BETWEEN_ADDRESSES] = FEEDS
-    # A source that does not advance for 15 minutes counts as silent.
+    # Polls must come well within 15 minutes, after which a source counts as silent.
     poll_seconds: float = Field(120, ge=0.1, le=300)
 
     x_bearer_token: Token | None = None

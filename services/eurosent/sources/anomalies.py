@@ -1,4 +1,4 @@
-"""Say once when the clock jumps or a source floods. Neither loses a post."""
+"""Log one warning when the clock jumps, or when a source starts to flood."""
 
 from collections import Counter
 from datetime import timedelta
@@ -19,16 +19,16 @@ _HISTORY = timedelta(hours=1)
 log = structlog.get_logger()
 
 
-class Lookout:
+class AnomalyLog:
     def __init__(self, now: float) -> None:
         self._window_start = monotonic()
         self._clock_offset = now - monotonic()
         self._records: Counter[str] = Counter()
         self._flooding: set[str] = set()
 
-    def see_page(self, page: Page) -> None:
+    def note_page(self, page: Page) -> None:
         source, posts = page.heartbeat.source, page.batch.posts
-        # Files, and pages that each hold hours of the past, are meant to be read at full speed.
+        # Reading a file, or hours of the past at a time, is meant to be fast and is no flood.
         if page.pulse_now or (posts and posts[-1].time - posts[0].time > _HISTORY):
             return
         self._records[source] += len(posts) + len(page.batch.rejects)
@@ -41,7 +41,7 @@ class Lookout:
                 source=source,
             )
 
-    def see_time(self, now: float) -> None:
+    def note_time(self, now: float) -> None:
         offset = now - monotonic()
         jump_s, self._clock_offset = int(offset - self._clock_offset), offset
         if jump_s >= JUMP_S:

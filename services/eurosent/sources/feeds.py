@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import AsyncGenerator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack
 from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import NamedTuple
@@ -17,8 +17,8 @@ from eurosent.runtime.clock import Clock
 from eurosent.runtime.outgoing import (
     FAILURES,
     BadAnswerError,
+    backoff_s,
     cause_of,
-    doubling,
     host_of,
     is_unreachable,
     open_session,
@@ -27,7 +27,7 @@ from eurosent.runtime.outgoing import (
 )
 from eurosent.settings import Settings
 from eurosent.sources.feed_memory import FeedMemory, new_items, short_hash
-from eurosent.sources.server_time import about_lead, clock_lead
+from eurosent.sources.server_time import clock_lead, clock_warning
 from eurosent.sources.source import Check, Cursor, Page, read_cursor, still_trying
 from eurosent_core.counting.counts import DAY_S, HOUR_S
 from eurosent_core.errors import InputError
@@ -80,30 +80,31 @@ class Feeds:
         self._failures: dict[str, _Failure] = {}
         self._staleness: dict[str, str] = {}
 
-    async def pages(self, cursor: bytes | None) -> AsyncGenerator[Page, None]:
-        place = read_cursor(cursor, FeedsCursor)
+    async def pages(self, saved: bytes | None) -> AsyncGenerator[Page, None]:
+        cursor = read_cursor(saved, FeedsCursor)
         wanted = set(map(short_hash, self._labels))
-        place.feeds = {key: memory for key, memory in place.feeds.items() if key in wanted}
-        yield place.page(self.name, "starting")
+        cursor.feeds = {key: memory for key, memory in cursor.feeds.items() if key in wanted}
+        yield cursor.page(self.name, "starting")
         polls: dict[str, asyncio.Task[_Answer | _Failure]] = {}
         dead_rounds = lead_s = 0
-        async with open_session(self._timeout_s) as session, _cancelled_at_exit(polls):
+        async with open_session(self._timeout_s) as session, AsyncExitStack() as at_exit:
+            at_exit.callback(lambda: [task.cancel() for task in polls.values()])
             while True:
                 started, answered = self._clock.now(), []
-                async for answer in self._round(session, place, polls):
+                async for answer in self._round(session, cursor, polls):
                     answered.append((answer.at, answer.lead_s))
                     if answer.missed_items:
-                        place.cover_from(min(started, answer.at))
+                        cursor.cover_from(min(started, answer.at))
                     if answer.news.posts or answer.news.rejects:
-                        yield place.page(self.name, *self._health(lead_s), answer.news)
+                        yield cursor.page(self.name, *self._health(lead_s), answer.news)
                 dead_rounds = 0 if answered else dead_rounds + 1
                 if answered:
                     at, lead_s = max(answered)  # one publisher's slow clock says nothing about ours
-                    if place.complete_to is None:
-                        place.cover_from(min(started, at))
-                    place.advance(min(started, at) - LATENESS_S)
-                yield place.page(self.name, *self._health(lead_s))
-                wait_s = doubling(5, self._poll_s, dead_rounds) if dead_rounds else self._poll_s
+                    if cursor.complete_to is None:
+                        cursor.cover_from(min(started, at))
+                    cursor.advance(min(started, at) - LATENESS_S)
+                yield cursor.page(self.name, *self._health(lead_s))
+                wait_s = backoff_s(5, self._poll_s, dead_rounds) if dead_rounds else self._poll_s
                 await self._clock.sleep(wait_s)
 
     async def check(self) -> list[Check]:
@@ -121,7 +122,7 @@ class Feeds:
     async def _round(
         self,
         session: aiohttp.ClientSession,
-        place: FeedsCursor,
+        cursor: FeedsCursor,
         polls: dict[str, asyncio.Task[_Answer | _Failure]],
     ) -> AsyncGenerator[_Answer, None]:
         """Poll each feed that is due. One that failed last time may finish in a later round."""
@@ -129,7 +130,7 @@ class Feeds:
         # A pause that ends over a day from now was noted by a clock that ran ahead.
         paused = {url for url, f in self._failures.items() if 0 < f.paused_until - now <= DAY_S}
         for url in self._labels.keys() - polls.keys() - paused:
-            polls[url] = asyncio.create_task(self._poll(session, url, place))
+            polls[url] = asyncio.create_task(self._poll(session, url, cursor))
         awaited = self._labels.keys() - self._failures.keys() or set(self._labels)
         while not awaited.isdisjoint(polls):
             await asyncio.wait(polls.values(), return_when="FIRST_COMPLETED")
@@ -140,7 +141,7 @@ class Feeds:
                 else:
                     self._failures.pop(url, None)
                     self._staleness[url] = poll.staleness
-                    place.feeds[short_hash(url)] = poll.memory
+                    cursor.feeds[short_hash(url)] = poll.memory
                     yield poll
 
     def _health(self, lead_s: int) -> tuple[SourceStatus, str]:
@@ -153,33 +154,35 @@ class Feeds:
         causes = "; ".join(f"{', '.join(labels)}: {cause}" for cause, labels in by_cause.items())
         failures = self._failures.values()
         if len(failures) < len(self._labels):
-            sentences = [causes and f"Cannot read {causes}.", *stale, about_lead(lead_s)]
+            sentences = [causes and f"Cannot read {causes}.", *stale, clock_warning(lead_s)]
             return "live", " ".join(filter(None, sentences))
         if all(failure.unreachable for failure in failures):
-            detail = f"No feed can be reached ({'; '.join(by_cause)})."
-            return "down", f"{detail} {still_trying(unreachable=True)}"
+            hint = still_trying(unreachable=True)
+            return "down", f"No feed can be reached ({'; '.join(by_cause)}). {hint}"
         status: SourceStatus = "waiting" if all(f.paused_until for f in failures) else "down"
         return status, f"Cannot read {causes}. {still_trying(unreachable=False)}"
 
     async def _poll(
-        self, session: aiohttp.ClientSession, url: str, place: FeedsCursor
+        self, session: aiohttp.ClientSession, url: str, cursor: FeedsCursor
     ) -> _Answer | _Failure:
         try:
-            return await self._fetch(session, url, place)
+            return await self._fetch(session, url, cursor)
         except FAILURES as error:
             return self._failure(url, error)
         except Exception as error:  # whatever one publisher sends must not stop the others
             return _Failure(f"an unexpected {type(error).__name__}")
 
-    async def _fetch(self, session: aiohttp.ClientSession, url: str, place: FeedsCursor) -> _Answer:
-        known, covered_to = place.feeds.get(short_hash(url)), place.complete_to
+    async def _fetch(
+        self, session: aiohttp.ClientSession, url: str, cursor: FeedsCursor
+    ) -> _Answer:
+        known, covered_to = cursor.feeds.get(short_hash(url)), cursor.complete_to
         async with session.get(url, headers=_conditions(known), raise_for_status=True) as response:
             ours = int(self._clock.now())
             at = ours - (lead_s := clock_lead(response.headers, ours, covered_to))
             if known and response.status == HTTPStatus.NOT_MODIFIED:
                 return _Answer(known, Batch(), at, lead_s)
             body = await read_body(response)
-        # It may be the server's clock that is slow, so a date stands if either has reached it.
+        # An item counts as dated in the future only if it is so by both clocks.
         now = datetime.fromtimestamp(max(at, ours), UTC)
         listed = await asyncio.to_thread(self._parse, body, url, now)
         after_outage = min(at, ours) - LATENESS_S - (covered_to or at) > OUTAGE_S
@@ -208,7 +211,7 @@ class Feeds:
         if isinstance(error, aiohttp.ClientResponseError):
             pause_s = min(retry_after(error.headers or {}, now), DAY_S)
             if error.status == HTTPStatus.TOO_MANY_REQUESTS and not pause_s:
-                pause_s = doubling(2 * self._poll_s, HOUR_S, in_a_row)
+                pause_s = backoff_s(2 * self._poll_s, HOUR_S, in_a_row)
         cause = cause_of(error) + (", which asks for a pause" if pause_s else "")
         return _Failure(cause, is_unreachable(error), in_a_row, pause_s and now + pause_s)
 
@@ -217,19 +220,8 @@ def from_settings(settings: Settings, clock: Clock) -> Feeds:
     return Feeds(settings.feeds, settings.poll_seconds, clock)
 
 
-@asynccontextmanager
-async def _cancelled_at_exit(
-    polls: dict[str, asyncio.Task[_Answer | _Failure]],
-) -> AsyncGenerator[None, None]:
-    try:
-        yield
-    finally:
-        for task in polls.values():
-            task.cancel()
-
-
 def _conditions(known: FeedMemory | None) -> dict[str, str]:
-    """None until a listing's dates have been read: "not modified" says nothing of its age."""
+    """Ask for the whole feed until its dates are known, or it could never be found stale."""
     if known is None or known.newest_at is None:
         return {}
     conditions = {"If-None-Match": known.etag, "If-Modified-Since": known.modified}

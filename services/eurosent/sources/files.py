@@ -1,7 +1,8 @@
 """Archives as a source. It closes the same buckets as a replay, in whatever order the posts are.
 
-A first pass finds the earliest time in each page, so that the second can vouch for everything
-before the earliest post that is still to come. Only what is too large to hold is read again.
+A first pass finds the earliest time in each batch. The second hands the batches over, and after
+each reports the files as complete up to the earliest post still to come. The batches wait in
+memory between the passes, unless they are too large; then the files are read again.
 """
 
 import asyncio
@@ -31,25 +32,25 @@ from eurosent_core.records import Batch, Post, SourceStatus
 
 PAGE_POSTS = 2000
 HELD_BYTES = 128 * MIB
-_RECORD_BYTES = 400  # about what one takes besides its text
+_RECORD_BYTES = 400  # the memory that a post or reject takes besides its text
 _NO_FLAGS = " Only `replay` takes such flags: for this source, change the file."
 
 # How many of a file's posts were handed over, and a hash of their ids. The hash tells a file
 # that has grown from one that was replaced.
-Mark = tuple[int, str]
+Position = tuple[int, str]
 
 
 class FilesCursor(Cursor):
-    marks: dict[str, Mark] = field(default_factory=dict)
+    positions: dict[str, Position] = field(default_factory=dict, name="marks")
     named_sources: list[str] = field(default_factory=list)
     end: int = 0
     # The fingerprint of each file's first post, since other posts may come under the same ids.
     first_posts: dict[str, int] = field(default_factory=dict)
 
 
-class _Piece(NamedTuple):
+class _FileBatch(NamedTuple):
     file: str
-    mark: Mark
+    position: Position
     first_post: int
     batch: Batch
 
@@ -65,64 +66,71 @@ class Files:
         self._clock = clock
         self._passed_over: list[str] = []
 
-    async def pages(self, cursor: bytes | None) -> AsyncGenerator[Page, None]:
-        place = read_cursor(cursor, FilesCursor)
-        before = replace(place, marks=dict(place.marks), first_posts=dict(place.first_posts))
-        for name in filter(_is_deleted, before.marks):
-            del place.marks[name]
-            place.first_posts.pop(name, None)
-        # A post from the future closes nothing.
+    async def pages(self, saved: bytes | None) -> AsyncGenerator[Page, None]:
+        cursor = read_cursor(saved, FilesCursor)
+        before = replace(
+            cursor, positions=dict(cursor.positions), first_posts=dict(cursor.first_posts)
+        )
+        for name in filter(_is_deleted, before.positions):
+            del cursor.positions[name]
+            cursor.first_posts.pop(name, None)
+        # A post dated in the future must not close the buckets before it.
         horizon = datetime.fromtimestamp(self._clock.now() + DAY_S, UTC)
         earliest, room = [], HELD_BYTES
-        held: deque[_Piece] = deque()
-        unread = self._pieces(before)
-        while piece := await asyncio.to_thread(next, unread, None):
-            posts = piece.batch.posts
+        held: deque[_FileBatch] = deque()
+        unread = self._new_batches(before)
+        while part := await asyncio.to_thread(next, unread, None):
+            posts = part.batch.posts
             times = [post.time for post in posts if post.time < horizon]
             earliest.append(_bucket_of(min(times, default=horizon)))
-            place.end = max(place.end, (_bucket_of(max(times)) if times else 0) + BUCKET_S)
-            place.named_sources = sorted({post.source for post in posts}.union(place.named_sources))
-            held.append(piece)
-            if (room := room - _size(piece.batch)) < 0:
+            cursor.end = max(cursor.end, (_bucket_of(max(times)) if times else 0) + BUCKET_S)
+            cursor.named_sources = sorted(
+                {post.source for post in posts}.union(cursor.named_sources)
+            )
+            held.append(part)
+            if (room := room - _size(part.batch)) < 0:
                 held.clear()
-        to_come = [*accumulate(reversed(earliest), min, initial=place.end)][::-1]
-        if place.since is None:
-            place.cover_from(to_come[0])
+        to_come = [*accumulate(reversed(earliest), min, initial=cursor.end)][::-1]
+        if cursor.since is None:
+            cursor.cover_from(to_come[0])
 
-        unread = self._pieces(before)
+        unread = self._new_batches(before)
         for complete_to in to_come[1:]:
             if not (
-                piece := held.popleft() if held else await asyncio.to_thread(next, unread, None)
+                part := held.popleft() if held else await asyncio.to_thread(next, unread, None)
             ):
                 break
-            place.marks[piece.file], place.first_posts[piece.file] = piece.mark, piece.first_post
-            place.advance(complete_to)
-            yield self._page(place, "live", piece.batch)
-        yield self._page(place, "done", Batch())
+            cursor.positions[part.file], cursor.first_posts[part.file] = (
+                part.position,
+                part.first_post,
+            )
+            cursor.advance(complete_to)
+            yield self._page(cursor, "live", part.batch)
+        yield self._page(cursor, "done", Batch())
 
     async def check(self) -> list[Check]:
         try:
-            await asyncio.to_thread(next, self._pieces(FilesCursor()), None)
+            await asyncio.to_thread(next, self._new_batches(FilesCursor()), None)
         except (InputError, OSError) as error:
             return [Check(self.name, False, str(error))]
         return [Check(self.name, True, "The files are there, and the first can be read.")]
 
-    def _page(self, place: FilesCursor, status: SourceStatus, batch: Batch) -> Page:
+    def _page(self, cursor: FilesCursor, status: SourceStatus, batch: Batch) -> Page:
         detail = f"Passed over {self._passed_over[0]}" if self._passed_over else ""
         if len(self._passed_over) > 1:
             detail += f" In all, {len(self._passed_over):,} files cannot be read."
-        page = place.page(self.name, status, detail, batch)
-        named = tuple(replace(page.heartbeat, source=n, detail="") for n in place.named_sources)
+        page = cursor.page(self.name, status, detail, batch)
+        named = tuple(replace(page.heartbeat, source=n, detail="") for n in cursor.named_sources)
         return replace(page, named_sources=named, pulse_now=True)
 
-    def _pieces(self, before: FilesCursor) -> Iterator[_Piece]:
+    def _new_batches(self, before: FilesCursor) -> Iterator[_FileBatch]:
         """What has not been handed over. Only a folder's unreadable files are passed over."""
         passed_over = []
         for path in self._paths:
             files, refusals = files_under(path), []
             for file in files:
                 try:
-                    yield from _unread(file, before)
+                    yield from _new_in_file(file, before)
                 except UnreadableError as refusal:
                     refusals.append(str(refusal) + _NO_FLAGS * (" --" in str(refusal)))
             if len(refusals) == len(files):
@@ -145,10 +153,10 @@ def _is_deleted(name: str) -> bool:
     return Path(name).parent.is_dir() and not Path(name).exists()
 
 
-def _unread(file: Path, before: FilesCursor) -> Iterator[_Piece]:
+def _new_in_file(file: Path, before: FilesCursor) -> Iterator[_FileBatch]:
     name, read, ids = str(file.resolve()), 0, xxh3_64()
-    saved = before.marks.get(name)
-    skip = saved[0] if saved and _begins_with(file, saved) else 0
+    resume_at = before.positions.get(name)
+    skip = resume_at[0] if resume_at and _begins_with(file, resume_at) else 0
     first_post = ANY
     for batch in read_archive([file], ReadOptions()):
         if batch.posts and not read:
@@ -163,11 +171,13 @@ def _unread(file: Path, before: FilesCursor) -> Iterator[_Piece]:
             # Rejects and deletions go with their batch's last posts, so none overtakes its post.
             rest = batch if start + PAGE_POSTS >= len(batch.posts) else Batch()
             if unread or (not posts and read >= skip):
-                yield _Piece(name, (read, ids.hexdigest()), first_post, replace(rest, posts=unread))
+                yield _FileBatch(
+                    name, (read, ids.hexdigest()), first_post, replace(rest, posts=unread)
+                )
 
 
-def _begins_with(file: Path, mark: Mark) -> bool:
-    (left, digest), ids = mark, xxh3_64()
+def _begins_with(file: Path, position: Position) -> bool:
+    (left, digest), ids = position, xxh3_64()
     for batch in read_archive([file], ReadOptions()):
         ids.update(_joined_ids(batch.posts[:left]))
         left -= len(batch.posts)

@@ -51,8 +51,8 @@ class Firehose:
         # A deleted account's event names no posts, so we must know which were its own.
         self._posts_by_author: OrderedDict[str, list[str]] = OrderedDict()
 
-    def sift(self, frames: list[bytes], where: str) -> tuple[Batch, list[float]]:
-        """What the frames hold for us, and the time of every event among them."""
+    def select(self, frames: list[bytes], where: str) -> tuple[Batch, list[float]]:
+        """The posts with a keyword, the deletions and rejects; and the times of all the events."""
         wanted, times, deleted_accounts = [], [], []
         for frame in frames:
             try:

@@ -1,8 +1,8 @@
 """Bluesky, through Jetstream: a WebSocket that carries every post and can replay 36 hours.
 
-The place in the stream is a time, which every host understands. It follows the events, never
-our clock, so a host that goes quiet cannot pass for a quiet period. A host that stays far behind
-the present is left too.
+The cursor is a time, which every host understands. It comes from the events and never from our
+clock, so a host that stops sending cannot be mistaken for a time in which nobody posted. A host
+that is silent, or stays far behind the present, is left for the next.
 """
 
 import asyncio
@@ -19,8 +19,8 @@ from eurosent.runtime.clock import Clock
 from eurosent.runtime.outgoing import (
     FAILURES,
     BadAnswerError,
+    backoff_s,
     cause_of,
-    doubling,
     host_of,
     is_unreachable,
     open_session,
@@ -28,7 +28,7 @@ from eurosent.runtime.outgoing import (
 from eurosent.settings import Settings
 from eurosent.sources.firehose import Firehose
 from eurosent.sources.keywords import Keywords, default_keywords
-from eurosent.sources.server_time import about_lead, clock_lead
+from eurosent.sources.server_time import clock_lead, clock_warning
 from eurosent.sources.source import Check, Cursor, Page, read_cursor, still_trying
 from eurosent_core.alerts.explain import duration
 from eurosent_core.records import Batch, Heartbeat, SourceStatus
@@ -66,33 +66,33 @@ class Jetstream:
         # Set from when a host is found to be behind until one catches up.
         self._behind: Heartbeat | None = None
 
-    async def pages(self, cursor: bytes | None) -> AsyncGenerator[Page, None]:
-        place = read_cursor(cursor, Cursor)
-        yield place.page(self.name, "starting")
+    async def pages(self, saved: bytes | None) -> AsyncGenerator[Page, None]:
+        cursor = read_cursor(saved, Cursor)
+        yield cursor.page(self.name, "starting")
         failures, self._behind = 0, None
         for url in itertools.cycle(self._urls):
-            reached = place.complete_to
+            reached = cursor.complete_to
             try:
-                async with aclosing(self._follow(url, place)) as pages:
+                async with aclosing(self._follow(url, cursor)) as pages:
                     async for page in pages:
                         yield page
             except _BehindError as error:
                 failures = 0
-                yield self._left_behind(place, f"{host_of(url)}: {error}")
+                yield self._left_behind(cursor, f"{host_of(url)}: {error}")
                 await self._clock.sleep(0.25)
                 continue
             except FAILURES as error:
                 cause, hint = cause_of(error), still_trying(unreachable=is_unreachable(error))
             # A host that only repeats itself and hangs up has not worked.
-            failures = 0 if place.complete_to != reached else failures + 1
+            failures = 0 if cursor.complete_to != reached else failures + 1
             rounds, tried = divmod(failures, len(self._urls))
             if not failures:
-                yield self._page(place, "waiting", f"{host_of(url)}: {cause}. Reconnecting.")
+                yield self._page(cursor, "waiting", f"{host_of(url)}: {cause}. Reconnecting.")
             elif not tried:
                 yield self._page(
-                    place, "down", f"No Jetstream host is delivering ({cause}). {hint}"
+                    cursor, "down", f"No Jetstream host is delivering ({cause}). {hint}"
                 )
-            await self._clock.sleep(doubling(1, 60, rounds) if rounds and not tried else 0.25)
+            await self._clock.sleep(backoff_s(1, 60, rounds) if rounds and not tried else 0.25)
 
     async def check(self) -> list[Check]:
         async def try_host(url: str) -> tuple[bool, str]:
@@ -100,7 +100,7 @@ class Jetstream:
             try:
                 async with _connect(url, None) as socket, asyncio.timeout(CONNECT_S):
                     while not times:
-                        _, times = self._firehose.sift(await _read_slice(socket), host_of(url))
+                        _, times = self._firehose.select(await _read_slice(socket), host_of(url))
                 await self._require_recent(url, max(times))
             except FAILURES as error:
                 return False, f"{host_of(url)}: {cause_of(error)}"
@@ -110,37 +110,37 @@ class Jetstream:
         sentence = "; ".join(words for _, words in hosts) + "."
         return [Check(self.name, any(ok for ok, _ in hosts), sentence)]
 
-    async def _follow(self, url: str, place: Cursor) -> AsyncGenerator[Page, None]:
+    async def _follow(self, url: str, cursor: Cursor) -> AsyncGenerator[Page, None]:
         """Read one connection until it fails."""
-        resume_at = None if place.complete_to is None else place.complete_to - REWIND_S
+        resume_at = None if cursor.complete_to is None else cursor.complete_to - REWIND_S
         window: list[float] = []
         window_ends = idle_s = listened_s = 0.0
-        joined, detail, listened_from = False, "", place.complete_to
+        joined, detail, listened_from = False, "", cursor.complete_to
         async with _connect(url, resume_at) as socket:
             while idle_s < self._idle_s:
                 started = monotonic()
                 frames = await _read_slice(socket)
-                batch, times = self._firehose.sift(frames, host_of(url))
-                # Only time spent listening is the host's; time held back by the queue is not.
+                batch, times = self._firehose.select(frames, host_of(url))
+                # Time spent waiting for our own queue is not held against the host.
                 spent_s = monotonic() - started
                 idle_s, listened_s = 0 if times else idle_s + spent_s, listened_s + spent_s
                 if times:
                     window_ends = window_ends if window else started + WINDOW_S
                     window.append(min(times))
-                # Trust only the oldest event of a while: a replay's end mixes in live ones.
+                # Advance to the window's oldest event only: a replay's end mixes in live ones.
                 moved = bool(window) and (monotonic() >= window_ends or socket.closed)
                 if moved:
-                    self._move(place, min(window), joined)
+                    self._move(cursor, min(window), joined)
                     if self._clock.now() - min(window) < BEHIND_S:
                         self._behind, detail = None, ""
                     window, joined = [], True
-                    listened_from = listened_from or place.complete_to
+                    listened_from = listened_from or cursor.complete_to
                 if moved or batch.posts or batch.rejects or batch.deletions:
-                    yield self._page(place, "live", detail, batch)
+                    yield self._page(cursor, "live", detail, batch)
                 if times and listened_from and listened_s >= self._idle_s:
-                    if (place.complete_to or 0) - listened_from < CATCH_UP_SPEED * listened_s:
-                        detail = about_lead(await self._require_recent(url, max(times)))
-                    self._behind, listened_from, listened_s = None, place.complete_to, 0
+                    if (cursor.complete_to or 0) - listened_from < CATCH_UP_SPEED * listened_s:
+                        detail = clock_warning(await self._require_recent(url, max(times)))
+                    self._behind, listened_from, listened_s = None, cursor.complete_to, 0
         raise BadAnswerError(f"connected, but no event for {self._idle_s:g} s")
 
     async def _require_recent(self, url: str, event_time: float) -> int:
@@ -155,32 +155,32 @@ class Jetstream:
             raise _BehindError(now - lead_s - event_time)
         return lead_s
 
-    def _left_behind(self, place: Cursor, cause: str) -> Page:
+    def _left_behind(self, cursor: Cursor, cause: str) -> Page:
         others_untried = self._behind is None and len(self._urls) > 1
         status: SourceStatus = "waiting" if others_untried else "down"
         detail = f"{cause}. Its posts are counted late. Looking for a host that is up to date."
-        self._behind = self._behind or place.page(self.name, status, detail).heartbeat
-        return self._page(place, status, detail)
+        self._behind = self._behind or cursor.page(self.name, status, detail).heartbeat
+        return self._page(cursor, status, detail)
 
     def _page(
-        self, place: Cursor, status: SourceStatus, detail: str, batch: Batch | None = None
+        self, cursor: Cursor, status: SourceStatus, detail: str, batch: Batch | None = None
     ) -> Page:
         """While behind, promise no new time, or every source's alerts would wait for this one."""
-        page = place.page(self.name, status, detail, batch)
+        page = cursor.page(self.name, status, detail, batch)
         if self._behind is None:
             return page
         if status == "down":
             self._behind = replace(self._behind, status=status, detail=detail)
         return replace(page, heartbeat=self._behind)
 
-    def _move(self, place: Cursor, oldest: float, joined: bool) -> None:
+    def _move(self, cursor: Cursor, oldest: float, joined: bool) -> None:
         reached = min(oldest, self._clock.now())
-        # A host moves a cursor that is too old up without notice.
-        if place.complete_to is None or (
-            not joined and reached > place.complete_to + LATENESS_S + REWIND_S
+        # Given a cursor that is too old, a host starts later without saying so. That is a gap.
+        if cursor.complete_to is None or (
+            not joined and reached > cursor.complete_to + LATENESS_S + REWIND_S
         ):
-            place.cover_from(reached)
-        place.advance(reached - LATENESS_S)
+            cursor.cover_from(reached)
+        cursor.advance(reached - LATENESS_S)
 
 
 @asynccontextmanager
@@ -209,7 +209,7 @@ async def _connect(
 
 
 async def _read_slice(socket: "aiohttp.ClientWebSocketResponse[bool]") -> list[bytes]:
-    """The frames of the next moment. One timer for all costs far less than one for each."""
+    """The frames that come within SLICE_S. One timer for all costs far less than one for each."""
     if socket.closed:
         raise BadAnswerError("the host closed the connection")
     frames: list[bytes] = []

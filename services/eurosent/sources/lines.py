@@ -12,11 +12,11 @@ _TOO_LONG = "the line is over 1 MiB long; only its start is kept"
 _decode = msgspec.json.Decoder(dict).decode
 
 
-def split_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Of a line past the limit, only enough is held for `read_lines` to reject it."""
+def split_lines(stream: Iterable[bytes]) -> Iterator[bytes]:
+    """A line over the limit is cut short, but stays long enough for `read_lines` to reject it."""
     line = bytearray()
-    for chunk in chunks:
-        for part in chunk.splitlines(keepends=True):
+    for received in stream:
+        for part in received.splitlines(keepends=True):
             if len(line) <= MAX_LINE_BYTES + 1:  # the CR of a line end may come alone
                 line += part
             if part.endswith(b"\n"):

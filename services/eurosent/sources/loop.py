@@ -1,7 +1,7 @@
 """Run the sources side by side and hand their posts on in batches.
 
-A page's posts, cursor and heartbeat cross one queue together, so neither a saved cursor nor
-a pulse can run ahead of the posts. When delivery is slow the queue fills and the sources wait.
+Posts cross one queue together with their cursor and heartbeat, so neither can claim a post that
+is still on its way. When storing is slow, the queue fills and the sources wait.
 """
 
 import asyncio
@@ -13,8 +13,8 @@ import structlog
 from msgspec.structs import replace
 
 from eurosent.runtime.clock import Clock
-from eurosent.runtime.outgoing import doubling
-from eurosent.sources.anomalies import Lookout
+from eurosent.runtime.outgoing import backoff_s
+from eurosent.sources.anomalies import AnomalyLog
 from eurosent.sources.source import Page, Source
 from eurosent_core.errors import InputError
 from eurosent_core.records import Batch, Heartbeat, Pulse
@@ -45,39 +45,39 @@ async def collect(
     durable before it saves the cursors. An error from it ends the run.
     """
     queue: asyncio.Queue[Page] = asyncio.Queue(QUEUE_PAGES)
-    held = _Held(sources, cursors, Lookout(clock.now()))
+    pending = _Pending(sources, cursors, AnomalyLog(clock.now()))
     readers = [
         asyncio.create_task(_keep_reading(source, cursors.get(source.name), queue, clock))
         for source in sources
     ]
     next_pulse = monotonic() + LINGER_S
     try:
-        while not (stop.is_set() or held.all_done):
-            await _gather(queue, held)
-            if held.pulse_now or monotonic() >= next_pulse:
+        while not (stop.is_set() or pending.all_done):
+            await _take_from_queue(queue, pending)
+            if pending.pulse_now or monotonic() >= next_pulse:
                 next_pulse = monotonic() + PULSE_S
-                held.add_pulse(name, clock)
+                pending.add_pulse(name, clock)
             # Deletions and bare cursors can wait for a pulse: each delivery costs a disk flush.
-            if held.batch.posts or held.batch.pulses or held.full:
-                await deliver(*held.take())
+            if pending.batch.posts or pending.batch.pulses or pending.full:
+                await deliver(*pending.take())
     finally:
         for reader in readers:
             reader.cancel()
         await asyncio.gather(*readers, return_exceptions=True)
     if stop.is_set():
         while not queue.empty():
-            held.add(queue.get_nowait())
-        held.add_pulse(name, clock)
-        await deliver(*held.take())
+            pending.add(queue.get_nowait())
+        pending.add_pulse(name, clock)
+        await deliver(*pending.take())
 
 
-class _Held:
+class _Pending:
     """What has left the queue and has not been delivered yet."""
 
     def __init__(
-        self, sources: Sequence[Source], cursors: Mapping[str, bytes], lookout: Lookout
+        self, sources: Sequence[Source], cursors: Mapping[str, bytes], anomalies: AnomalyLog
     ) -> None:
-        self._lookout = lookout
+        self._anomalies = anomalies
         self.batch = Batch()
         self.pulse_now = False
         self._cursors = dict(cursors)
@@ -95,7 +95,7 @@ class _Held:
 
     def add(self, page: Page) -> None:
         source = page.heartbeat.source
-        self._lookout.see_page(page)
+        self._anomalies.note_page(page)
         self.batch.extend(page.batch)
         if page.cursor:
             self._cursors[source] = page.cursor
@@ -105,7 +105,7 @@ class _Held:
         self.pulse_now |= page.pulse_now or page.heartbeat.status == "done"
 
     def add_pulse(self, collector: str, clock: Clock) -> None:
-        self._lookout.see_time(clock.now())
+        self._anomalies.note_time(clock.now())
         heartbeats = tuple((self._named | self._own).values())
         self.batch.pulses.append(Pulse(collector, int(clock.now()), heartbeats))
         self.pulse_now = False
@@ -115,11 +115,11 @@ class _Held:
         return batch, dict(self._cursors)
 
 
-async def _gather(queue: asyncio.Queue[Page], held: _Held) -> None:
+async def _take_from_queue(queue: asyncio.Queue[Page], pending: _Pending) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(LINGER_S):
-            while not (held.full or held.all_done):
-                held.add(await queue.get())
+            while not (pending.full or pending.all_done):
+                pending.add(await queue.get())
 
 
 async def _keep_reading(
@@ -142,7 +142,7 @@ async def _keep_reading(
             log.exception("source crashed", source=source.name)
         await queue.put(Page(Batch(), b"", replace(heartbeat, status="down", detail=detail)))
         crashes = 1 if clock.now() - started > LONGEST_RESTART_WAIT_S else crashes + 1
-        await clock.sleep(doubling(1, LONGEST_RESTART_WAIT_S, crashes))
+        await clock.sleep(backoff_s(1, LONGEST_RESTART_WAIT_S, crashes))
 
 
 def _log_change(before: Heartbeat, after: Heartbeat) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 import aiohttp
 import msgspec
+from msgspec import field
 from yarl import URL
 
 from eurosent.files.layouts.known import batch_from
@@ -15,21 +16,22 @@ from eurosent.runtime.clock import Clock
 from eurosent.runtime.outgoing import (
     FAILURES,
     BadAnswerError,
+    backoff_s,
     cause_of,
-    doubling,
     host_of,
     is_unreachable,
     open_session,
     read_body,
 )
 from eurosent.settings import Settings
-from eurosent.sources.server_time import about_lead, clock_lead
+from eurosent.sources.server_time import clock_lead, clock_warning
 from eurosent.sources.source import Check, Cursor, Page, read_cursor, still_trying
 from eurosent_core.errors import InputError
 from eurosent_core.records import Batch
 
 LATENESS_S = 120
-# An id follows from the post's own date, so one that federates late lands below the newest.
+# Ids follow the posts' own dates, so a post that arrives late from another server gets an id below
+# the newest. Each poll therefore reads this much of the past again.
 OVERLAP_S = 600
 TIMEOUT_S = 20.0
 PAGE_SIZE = 40
@@ -43,8 +45,8 @@ _NEEDS_TOKEN = (
 
 
 class MastodonCursor(Cursor):
-    # For each tag, how its highest id rose of late, as (time, id), oldest first.
-    trails: dict[str, list[tuple[int, str]]] = msgspec.field(default_factory=dict)
+    # For each tag, the (time, highest id) of its recent polls, oldest first.
+    highest_ids: dict[str, list[tuple[int, str]]] = field(default_factory=dict, name="trails")
 
 
 class _RateLimitError(BadAnswerError):
@@ -67,12 +69,14 @@ class Mastodon:
         self._in_overlap: dict[str, set[str]] = {}
         self._last_headers: Mapping[str, str] = {}
 
-    async def pages(self, cursor: bytes | None) -> AsyncGenerator[Page, None]:
-        place = read_cursor(cursor, MastodonCursor)
-        place.trails = {tag: trail for tag, trail in place.trails.items() if tag in self._tags}
+    async def pages(self, saved: bytes | None) -> AsyncGenerator[Page, None]:
+        cursor = read_cursor(saved, MastodonCursor)
+        cursor.highest_ids = {
+            tag: highs for tag, highs in cursor.highest_ids.items() if tag in self._tags
+        }
         self._in_overlap = {}
-        if not cursor:
-            yield place.page(self.name, "starting")
+        if not saved:
+            yield cursor.page(self.name, "starting")
         failures = lead_s = 0
         access_checked = False
         async with open_session(TIMEOUT_S) as session:
@@ -83,27 +87,27 @@ class Mastodon:
                         await self._require_access(session)
                         access_checked = True
                     for tag in self._tags:
-                        async with aclosing(self._read_tag(session, tag, place)) as batches:
+                        async with aclosing(self._read_tag(session, tag, cursor)) as batches:
                             async for batch in batches:
-                                yield place.page(self.name, "live", about_lead(lead_s), batch)
+                                yield cursor.page(self.name, "live", clock_warning(lead_s), batch)
                 except _RateLimitError as error:
-                    yield place.page(self.name, "waiting", f"{self._host}: {error}.")
+                    yield cursor.page(self.name, "waiting", f"{self._host}: {error}.")
                     await self._clock.sleep(error.wait_s)
                 except FAILURES as error:
                     failures += 1
                     hint = still_trying(unreachable=is_unreachable(error))
                     detail = f"Cannot read {self._host} ({cause_of(error)}). {hint}"
-                    yield place.page(self.name, "down", detail)
-                    await self._clock.sleep(doubling(5, RATE_WINDOW_S, failures))
+                    yield cursor.page(self.name, "down", detail)
+                    await self._clock.sleep(backoff_s(5, RATE_WINDOW_S, failures))
                 else:
                     failures = 0
                     now = self._clock.now()
-                    lead_s = clock_lead(self._last_headers, now, place.complete_to)
+                    lead_s = clock_lead(self._last_headers, now, cursor.complete_to)
                     started = min(started, now - lead_s)
-                    if place.since is None:
-                        place.cover_from(started)
-                    place.advance(started - LATENESS_S)
-                    yield place.page(self.name, "live", about_lead(lead_s))
+                    if cursor.since is None:
+                        cursor.cover_from(started)
+                    cursor.advance(started - LATENESS_S)
+                    yield cursor.page(self.name, "live", clock_warning(lead_s))
                     await self._clock.sleep(self._poll_s)
 
     async def check(self) -> list[Check]:
@@ -120,15 +124,15 @@ class Mastodon:
         ]
 
     async def _read_tag(
-        self, session: aiohttp.ClientSession, tag: str, place: MastodonCursor
+        self, session: aiohttp.ClientSession, tag: str, cursor: MastodonCursor
     ) -> AsyncGenerator[Batch, None]:
-        """Page upwards from where the tag stood a while ago; a new tag gives its latest page."""
+        """Read on from the tag's highest id of OVERLAP_S ago. A new tag gives its latest posts."""
         now = int(self._clock.now())
         # A time that is still to come was noted by a clock that ran ahead.
-        trail = [(min(time, now), id) for time, id in place.trails.get(tag, [])]
-        while len(trail) > 1 and trail[1][0] <= now - OVERLAP_S:
-            del trail[0]
-        after = trail[0][1] if trail else None
+        highs = [(min(time, now), id) for time, id in cursor.highest_ids.get(tag, [])]
+        while len(highs) > 1 and highs[1][0] <= now - OVERLAP_S:
+            del highs[0]
+        after = highs[0][1] if highs else None
         handed_over = self._in_overlap.setdefault(tag, set())
         listed: set[str] = set()
         while True:
@@ -139,10 +143,10 @@ class Mastodon:
             batch = batch_from(news, "mastodon", self.name, f"{self._host} #{tag}")
             handed_over |= ids
             listed |= ids
-            # Noted page by page, so that a long catch-up outlasts the rate limit.
-            if not trail or _order(highest) > _order(trail[-1][1]):
-                trail.append((now, highest))
-            place.trails[tag] = trail
+            # Saved after each request, so a catch-up that meets the rate limit resumes from here.
+            if not highs or _order(highest) > _order(highs[-1][1]):
+                highs.append((now, highest))
+            cursor.highest_ids[tag] = highs
             if batch.posts or batch.rejects:
                 yield batch
             if after is None or highest == after:

@@ -1,6 +1,7 @@
-"""Tell a clock that is wrong from a long stop or a correction, by the date on a server's answer.
+"""Check our clock against the `Date` of a server's answer.
 
-A closed bucket never opens again, so a source must not vouch for time that has not come.
+When the clock is far from where a source has read to, either we were stopped for a while or the
+clock is wrong. Trusting a clock that runs ahead would close future buckets for good.
 """
 
 from collections.abc import Mapping
@@ -8,7 +9,7 @@ from collections.abc import Mapping
 from eurosent.runtime.outgoing import header_time
 from eurosent_core.alerts.explain import duration
 
-# While coverage keeps up with the clock, no server is asked: a cache may repeat an old date.
+# Our clock is doubted only after a jump this large, since a cache may repeat an old date.
 LEAP_S = 900
 TOLERANCE_S = 120
 # A server that names a time before 2020 has no clock at all.
@@ -32,7 +33,7 @@ def clock_lead(headers: Mapping[str, str], now: float, covered_to: int | None) -
     return lead_s if abs(lead_s) > TOLERANCE_S and (lead_s > 0) == (leap_s > 0) else 0
 
 
-def about_lead(lead_s: int) -> str:
+def clock_warning(lead_s: int) -> str:
     if not lead_s:
         return ""
     way = "ahead of" if lead_s > 0 else "behind"

@@ -13,14 +13,14 @@ CURSOR_VERSION = 1
 
 
 class Page(Struct, frozen=True):
-    """Once `batch` is durable, `cursor` may be saved and `heartbeat` is true."""
+    """What a source yields. Its `cursor` and `heartbeat` hold only once `batch` is stored."""
 
     batch: Batch
     cursor: bytes
     heartbeat: Heartbeat
-    # An archive's posts may name sources of their own, each with its own span.
+    # An archive's posts may name sources of their own, and each needs a heartbeat.
     named_sources: tuple[Heartbeat, ...] = ()
-    # A finite source covers days in a moment, so it cannot wait for the next tick.
+    # Send the heartbeat at once: a file covers days between two of the regular pulses.
     pulse_now: bool = False
 
 
@@ -40,15 +40,18 @@ class Source(Protocol):
     @property
     def name(self) -> str: ...
 
-    def pages(self, cursor: bytes | None) -> AsyncGenerator[Page, None]:
-        """Go on from a cursor of an earlier page. Ending means "do not restart me"."""
+    def pages(self, saved: bytes | None) -> AsyncGenerator[Page, None]:
+        """Resume from a `saved` cursor. It is restarted if it raises, but not if it returns."""
 
     async def check(self) -> list[Check]:
         """Try the connection, without spending money or changing anything."""
 
 
 class Cursor(Struct, kw_only=True):
-    """The span that a source has covered. Each source adds its own place to it."""
+    """How far a source has read: every post from `since` to `complete_to` is handed over.
+
+    Each source's subclass adds what it needs to resume.
+    """
 
     version: int = CURSOR_VERSION
     since: int | None = None

@@ -5,16 +5,23 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from http import HTTPStatus
 
-import tweepy
 from msgspec.structs import replace
 
 from eurosent.runtime.clock import Clock
-from eurosent.runtime.outgoing import doubling
+from eurosent.runtime.outgoing import backoff_s
 from eurosent.settings import Settings
 from eurosent.sources.lines import read_lines
-from eurosent.sources.server_time import about_lead
+from eurosent.sources.server_time import clock_warning
 from eurosent.sources.source import Check, Cursor, Page, read_cursor, still_trying
-from eurosent.sources.x_api import FAILURES, RULE_TAG, STALL_S, Stream, XApi, in_background
+from eurosent.sources.x_api import (
+    FAILURES,
+    RULE_TAG,
+    STALL_S,
+    Stream,
+    XApi,
+    in_background,
+    status_of,
+)
 from eurosent.sources.x_budget import Budget
 from eurosent.sources.x_gap import GapFill
 from eurosent_core.errors import InputError
@@ -57,30 +64,30 @@ class XSource:
         self._clock = clock
         self._warning: str | None = None
 
-    async def pages(self, cursor: bytes | None) -> AsyncGenerator[Page, None]:
-        place = read_cursor(cursor, XCursor)
-        self._budget.restore(place.day, place.posts_read)
-        yield self._page(place, "starting")
+    async def pages(self, saved: bytes | None) -> AsyncGenerator[Page, None]:
+        cursor = read_cursor(saved, XCursor)
+        self._budget.restore(cursor.day, cursor.posts_read)
+        yield self._page(cursor, "starting")
         failures, last_status, lead_s = 0, None, 0
         while True:
             if not self._budget.left:
-                yield self._capped(place, self._budget.renews_at - lead_s)
+                yield self._capped(cursor, self._budget.renews_at - lead_s)
                 while not self._budget.left:
                     await self._clock.sleep(min(self._budget.renews_at - self._clock.now(), 600))
-                yield self._page(place, "starting")
+                yield self._page(cursor, "starting")
             try:
                 if self._warning is None:
                     others = await in_background(self._api.sync_rules, self._rules)
                     self._warning = _about_other_rules(others)
             except InputError as error:
-                yield self._page(place, "down", str(error))
+                yield self._page(cursor, "down", str(error))
                 return
             except FAILURES as error:
-                status = _status_of(error)
+                status = status_of(error)
             else:
-                stream = self._api.open_stream(self._budget, self._clock, place.complete_to)
+                stream = self._api.open_stream(self._budget, self._clock, cursor.complete_to)
                 try:
-                    async with aclosing(self._follow(stream, place)) as pages:
+                    async with aclosing(self._follow(stream, cursor)) as pages:
                         async for page in pages:
                             yield page
                 finally:
@@ -94,7 +101,7 @@ class XSource:
             failures = failures + 1 if status == last_status else 1
             last_status = status
             health, detail, wait_s = _after_failure(status, failures)
-            yield self._page(place, health, detail)
+            yield self._page(cursor, health, detail)
             if wait_s is None:
                 return
             await self._clock.sleep(wait_s)
@@ -103,7 +110,7 @@ class XSource:
         try:
             rules = await in_background(self._api.rules)
         except FAILURES as error:
-            status = _status_of(error)
+            status = status_of(error)
             cause = f"HTTP {status}" if status else "no connection"
             return [Check(self.name, False, _REFUSALS.get(status, f"Cannot reach X: {cause}."))]
         others = [
@@ -114,7 +121,7 @@ class XSource:
         sentence = f"X accepts the token. The cap is {self._budget.daily_posts:,} posts a day."
         return [Check(self.name, True, f"{sentence} {_about_other_rules(others)}".strip())]
 
-    async def _follow(self, stream: Stream, place: XCursor) -> AsyncGenerator[Page, None]:
+    async def _follow(self, stream: Stream, cursor: XCursor) -> AsyncGenerator[Page, None]:
         """Read one connection to its end. Coverage waits until the gap before it is filled."""
         while stream.connected_at is None and not stream.ended.is_set():
             await asyncio.sleep(SLICE_S)
@@ -122,20 +129,20 @@ class XSource:
             return
         joined = int(stream.connected_at) + 1
         gap = None
-        if place.capped:
+        if cursor.capped:
             # Searching for the time spent at the cap would only use up the new day's.
-            place.capped = False
-            place.cover_from(joined)
-        elif place.complete_to is not None:
+            cursor.capped = False
+            cursor.cover_from(joined)
+        elif cursor.complete_to is not None:
             gap = GapFill(
-                self._api, self._rules, place.complete_to, joined, self._budget, stream.now
+                self._api, self._rules, cursor.complete_to, joined, self._budget, stream.now
             )
-        detail = f"{self._warning or ''} {about_lead(stream.lead_s)}".strip()
+        detail = f"{self._warning or ''} {clock_warning(stream.lead_s)}".strip()
         reached = last_post_at = 0.0
         ended = False
         while not ended:
             ended = stream.ended.is_set()
-            before = place.complete_to
+            before = cursor.complete_to
             heard = [stream.lines.popleft() for _ in range(len(stream.lines))]
             lines = [line for _, line in heard if line.strip()]
             batch = read_lines(lines, "x-v2", self.name, "filtered stream")
@@ -145,40 +152,36 @@ class XSource:
                 reached = min(batch.posts[-1].time.timestamp(), last_post_at)
             elif heard and not lines and heard[-1][0] - last_post_at > LATENESS_S:
                 reached = heard[-1][0]
-            if reached and place.since is None:
-                place.cover_from(min([reached, *(post.time.timestamp() for post in batch.posts)]))
+            if reached and cursor.since is None:
+                cursor.cover_from(min([reached, *(post.time.timestamp() for post in batch.posts)]))
             if gap and not ended:
                 batch.extend(await gap.step())
                 if gap.done:
                     if gap.whole_from > gap.start:
-                        place.cover_from(gap.whole_from)
+                        cursor.cover_from(gap.whole_from)
                     gap = None
             if reached and not gap:
-                place.advance(reached - LATENESS_S)
-            if heard or batch.posts or batch.rejects or place.complete_to != before:
-                yield self._page(place, "live", detail, batch)
+                cursor.advance(reached - LATENESS_S)
+            if heard or batch.posts or batch.rejects or cursor.complete_to != before:
+                yield self._page(cursor, "live", detail, batch)
             if not ended:
                 await asyncio.sleep(SLICE_S)
 
-    def _capped(self, place: XCursor, resumes_at: int) -> Page:
-        """A rest, not an outage: the heartbeat says when coverage will begin again."""
-        place.capped = True
+    def _capped(self, cursor: XCursor, resumes_at: int) -> Page:
+        """A `since` in the future marks the pause as planned, so it raises no silence alert."""
+        cursor.capped = True
         detail = (
             f"The cap of {self._budget.daily_posts:,} posts a day is reached; reading resumes at "
             "midnight UTC. Narrow EUROSENT_X_RULES or raise EUROSENT_X_DAILY_POSTS."
         )
-        page = self._page(place, "waiting", detail)
+        page = self._page(cursor, "waiting", detail)
         return replace(page, heartbeat=replace(page.heartbeat, since=resumes_at))
 
     def _page(
-        self, place: XCursor, status: SourceStatus, detail: str = "", batch: Batch | None = None
+        self, cursor: XCursor, status: SourceStatus, detail: str = "", batch: Batch | None = None
     ) -> Page:
-        place.day, place.posts_read = self._budget.spend(0)
-        return place.page(self.name, status, detail, batch)
-
-
-def _status_of(error: Exception) -> int | None:
-    return error.response.status_code if isinstance(error, tweepy.HTTPException) else None
+        cursor.day, cursor.posts_read = self._budget.spend(0)
+        return cursor.page(self.name, status, detail, batch)
 
 
 def _after_failure(status: int | None, failures: int) -> tuple[SourceStatus, str, float | None]:
@@ -194,12 +197,12 @@ def _after_failure(status: int | None, failures: int) -> tuple[SourceStatus, str
             "X asks us to wait (HTTP 429): an earlier connection has not timed out yet, another "
             "program uses the same app, or a rate limit is used up."
         )
-        return "waiting", detail, doubling(60, 960, failures)
+        return "waiting", detail, backoff_s(60, 960, failures)
     if status == HTTPStatus.OK:
         # X allows 50 connections in 15 minutes, so only the first retry is at once.
-        wait_s = doubling(5, 320, failures - 1) if failures > 1 else 0
+        wait_s = backoff_s(5, 320, failures - 1) if failures > 1 else 0
         return "waiting", "X closed the stream. Reconnecting.", wait_s
-    return "down", f"X answers HTTP {status}. Still trying.", doubling(5, 320, failures)
+    return "down", f"X answers HTTP {status}. Still trying.", backoff_s(5, 320, failures)
 
 
 def _about_other_rules(others: list[str]) -> str:

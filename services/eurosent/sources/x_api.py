@@ -30,7 +30,6 @@ HELD_LINES = 20_000
 
 FAILURES = (tweepy.HTTPException, OSError)
 
-
 Result = TypeVar("Result")
 
 
@@ -72,8 +71,8 @@ class XApi:
         self._token = token
         self._base_url = base_url
         self._timeout_s = timeout_s
-        self._search = self._aim(tweepy.Client(token, return_type=dict))
-        self._rules = self._aim(tweepy.StreamingClient(token, return_type=dict))
+        self._search = self._redirected(tweepy.Client(token, return_type=dict))
+        self._rules = self._redirected(tweepy.StreamingClient(token, return_type=dict))
 
     def rules(self) -> list[dict[str, str]]:
         return list(self._rules.get_rules().get("data", []))
@@ -107,13 +106,20 @@ class XApi:
         return page.get("data", []), page.get("meta", {}).get("next_token")
 
     def open_stream(self, budget: Budget, clock: Clock, covered_to: int | None) -> "Stream":
-        stream: Stream = self._aim(Stream(self._token, budget, clock, self._timeout_s, covered_to))
+        stream: Stream = self._redirected(
+            Stream(self._token, budget, clock, self._timeout_s, covered_to)
+        )
         stream.filter(threaded=True, tweet_fields=FIELDS)
         return stream
 
-    def _aim(self, client: Any) -> Any:
+    def _redirected(self, client: Any) -> Any:
         client.session.mount(TWEEPY_HOST, _Redirect(self._base_url, self._timeout_s))
         return client
+
+
+def status_of(error: Exception) -> int | None:
+    """None if X did not answer."""
+    return error.response.status_code if isinstance(error, tweepy.HTTPException) else None
 
 
 def _require_accepted(answer: dict[str, Any]) -> None:

@@ -8,11 +8,10 @@ from collections.abc import Callable, Sequence
 from http import HTTPStatus
 
 import structlog
-import tweepy
 
-from eurosent.runtime.outgoing import doubling
+from eurosent.runtime.outgoing import backoff_s
 from eurosent.sources.lines import read_lines
-from eurosent.sources.x_api import FAILURES, XApi, in_background
+from eurosent.sources.x_api import FAILURES, XApi, in_background, status_of
 from eurosent.sources.x_budget import Budget
 from eurosent_core.counting.counts import DAY_S, HOUR_S
 from eurosent_core.records import Batch
@@ -27,7 +26,7 @@ log = structlog.get_logger()
 
 
 class GapFill:
-    """One page a step, so that the stream is read in between.
+    """Each step makes one search request, so that the stream is read in between.
 
     Once it is `done`, every post from `whole_from` to the gap's end has been returned.
     """
@@ -88,12 +87,12 @@ class GapFill:
         return batch
 
     def _after_failure(self, error: Exception) -> None:
-        status = error.response.status_code if isinstance(error, tweepy.HTTPException) else None
+        status = status_of(error)
         self._failures += 1
-        passing = status is None or status == HTTPStatus.TOO_MANY_REQUESTS or status >= 500
-        if passing and self._failures < TRIES:
+        temporary = status is None or status == HTTPStatus.TOO_MANY_REQUESTS or status >= 500
+        if temporary and self._failures < TRIES:
             reset = getattr(error, "reset_time", None) or 0
-            self._not_before = max(self._now() + doubling(5, 320, self._failures), reset)
+            self._not_before = max(self._now() + backoff_s(5, 320, self._failures), reset)
         else:
             log.warning("X's recent search failed, so a gap stays open", status=status)
             self._give_up_rule()

@@ -1,8 +1,9 @@
 """Messages waiting to be sent, and muted topics.
 
-A sender claims a message for a while, sends it, then settles it. Dying in between sends it
-again when the claim runs out: delivery is at least once. Each channel gets its messages in
-order and is retried on its own.
+A sender claims a message, which keeps other senders off it for CLAIM_S. It sends the message and
+then settles it: records that it is done, or when to try again. If the sender dies in between, the
+message is sent again, so delivery is at least once. Each channel gets its messages in order and is
+retried on its own.
 """
 
 import logging
@@ -28,11 +29,11 @@ class Message(Struct):
     alert_id: str
     topic: str
     event: Event
-    admitted: bool = False
-    settled: set[str] = field(default_factory=set)
+    admitted: bool = False  # checked against the mutes, and not muted
+    settled: set[str] = field(default_factory=set)  # the channels that are done with it
 
 
-class Channel(Struct):
+class ChannelState(Struct):
     due: float = 0
     tries: int = 0
 
@@ -52,7 +53,7 @@ class Delivery(Struct, frozen=True):
 
 class Outbox(Struct):
     messages: list[Message] = field(default_factory=list)
-    channels: dict[str, Channel] = field(default_factory=dict)
+    channels: dict[str, ChannelState] = field(default_factory=dict)
     mutes: dict[str, int] = field(default_factory=dict)
     # Episodes whose start was muted, so that their end is not sent either.
     unannounced: set[str] = field(default_factory=set)
@@ -69,7 +70,7 @@ class Outbox(Struct):
         ]
         claimed = []
         for name in channels:
-            channel = self.channels.setdefault(name, Channel())
+            channel = self.channels.setdefault(name, ChannelState())
             message = next((m for m in self.messages if name not in m.settled), None)
             if message and channel.is_due(now):
                 channel.due = now + CLAIM_S
@@ -83,7 +84,7 @@ class Outbox(Struct):
         if retry_at is not None:
             self.channels[delivery.channel].due = retry_at
             return
-        self.channels[delivery.channel] = Channel()
+        self.channels[delivery.channel] = ChannelState()
         for message in self.messages:
             if (message.alert_id, message.event) == (delivery.alert.id, delivery.event):
                 message.settled.add(delivery.channel)
