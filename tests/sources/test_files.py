@@ -15,7 +15,7 @@ T = 1_343_297_100
 
 @pytest.fixture(autouse=True)
 def _small_pages(monkeypatch):
-    monkeypatch.setattr(files, "PAGE_POSTS", 10)
+    monkeypatch.setattr(files, "BATCH_POSTS", 10)
 
 
 def write(path, numbers, more=b"", **fields):
@@ -34,20 +34,6 @@ def pages_of(*paths, cursor=None):
 
 def ids(pages):
     return [int(post.id) for page in pages for post in page.batch.posts]
-
-
-@pytest.mark.parametrize("held_bytes", [0, 6000])
-def test_files_too_large_to_hold_are_read_again_to_the_same_pages(
-    tmp_path, monkeypatch, held_bytes
-):
-    path = write(tmp_path / "a.jsonl", range(45, 0, -1), b"{\n")
-    reads, read = [], files.read_archive
-    monkeypatch.setattr(files, "read_archive", lambda *args: reads.append(1) or read(*args))
-    held = pages_of(path)
-    assert len(reads) == 1
-    monkeypatch.setattr(files, "HELD_BYTES", held_bytes)
-    assert pages_of(path) == held
-    assert len(reads) == 3
 
 
 @pytest.mark.parametrize("disorder", [0, 15, 1000])

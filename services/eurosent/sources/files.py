@@ -1,12 +1,10 @@
 """Archives as a source. It closes the same buckets as a replay, in whatever order the posts are.
 
 A first pass finds the earliest time in each batch. The second hands the batches over, and after
-each reports the files as complete up to the earliest post still to come. The batches wait in
-memory between the passes, unless they are too large; then the files are read again.
+each reports the files as complete up to the earliest post still to come.
 """
 
 import asyncio
-from collections import deque
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import accumulate
@@ -18,7 +16,7 @@ from msgspec import field
 from msgspec.structs import replace
 from xxhash import xxh3_64
 
-from eurosent.files.limits import MIB, UnreadableError
+from eurosent.files.limits import UnreadableError
 from eurosent.files.options import ReadOptions
 from eurosent.files.posts.archive import SOURCE, read_archive
 from eurosent.files.unpacking.members import files_under
@@ -30,9 +28,7 @@ from eurosent_core.counting.repeats import ANY, are_same_post, fingerprints
 from eurosent_core.errors import InputError
 from eurosent_core.records import Batch, Post, SourceStatus
 
-PAGE_POSTS = 2000
-HELD_BYTES = 128 * MIB
-_RECORD_BYTES = 400  # the memory that a post or reject takes besides its text
+BATCH_POSTS = 2000
 _NO_FLAGS = " Only `replay` takes such flags: for this source, change the file."
 
 # How many of a file's posts were handed over, and a hash of their ids. The hash tells a file
@@ -67,45 +63,31 @@ class Files:
         self._passed_over: list[str] = []
 
     async def pages(self, saved: bytes | None) -> AsyncGenerator[Page, None]:
-        cursor = read_cursor(saved, FilesCursor)
-        before = replace(
-            cursor, positions=dict(cursor.positions), first_posts=dict(cursor.first_posts)
-        )
+        cursor, before = read_cursor(saved, FilesCursor), read_cursor(saved, FilesCursor)
         for name in filter(_is_deleted, before.positions):
             del cursor.positions[name]
             cursor.first_posts.pop(name, None)
         # A post dated in the future must not close the buckets before it.
         horizon = datetime.fromtimestamp(self._clock.now() + DAY_S, UTC)
-        earliest, room = [], HELD_BYTES
-        held: deque[_FileBatch] = deque()
+        earliest, sources = [], set(cursor.named_sources)
         unread = self._new_batches(before)
-        while part := await asyncio.to_thread(next, unread, None):
-            posts = part.batch.posts
-            times = [post.time for post in posts if post.time < horizon]
+        while new := await asyncio.to_thread(next, unread, None):
+            times = [post.time for post in new.batch.posts if post.time < horizon]
             earliest.append(_bucket_of(min(times, default=horizon)))
             cursor.end = max(cursor.end, (_bucket_of(max(times)) if times else 0) + BUCKET_S)
-            cursor.named_sources = sorted(
-                {post.source for post in posts}.union(cursor.named_sources)
-            )
-            held.append(part)
-            if (room := room - _size(part.batch)) < 0:
-                held.clear()
+            sources.update(post.source for post in new.batch.posts)
+        cursor.named_sources = sorted(sources)
         to_come = [*accumulate(reversed(earliest), min, initial=cursor.end)][::-1]
         if cursor.since is None:
             cursor.cover_from(to_come[0])
 
         unread = self._new_batches(before)
         for complete_to in to_come[1:]:
-            if not (
-                part := held.popleft() if held else await asyncio.to_thread(next, unread, None)
-            ):
+            if not (new := await asyncio.to_thread(next, unread, None)):
                 break
-            cursor.positions[part.file], cursor.first_posts[part.file] = (
-                part.position,
-                part.first_post,
-            )
+            cursor.positions[new.file], cursor.first_posts[new.file] = new.position, new.first_post
             cursor.advance(complete_to)
-            yield self._page(cursor, "live", part.batch)
+            yield self._page(cursor, "live", new.batch)
         yield self._page(cursor, "done", Batch())
 
     async def check(self) -> list[Check]:
@@ -143,11 +125,6 @@ def _bucket_of(time: datetime) -> int:
     return bucket_start(int(time.timestamp()))
 
 
-def _size(batch: Batch) -> int:
-    texts = [post.text for post in batch.posts] + [reject.raw for reject in batch.rejects]
-    return sum(map(len, texts)) + _RECORD_BYTES * (len(texts) + len(batch.deletions))
-
-
 def _is_deleted(name: str) -> bool:
     """A file whose whole folder is missing may be on a disk that is not mounted."""
     return Path(name).parent.is_dir() and not Path(name).exists()
@@ -163,17 +140,16 @@ def _new_in_file(file: Path, before: FilesCursor) -> Iterator[_FileBatch]:
             first_post = fingerprints(batch.posts[:1]).item()
             if not are_same_post(np.array(first_post), np.array(before.first_posts.get(name, ANY))):
                 skip = 0  # replaced by other posts under the same numbers
-        for start in range(0, max(len(batch.posts), 1), PAGE_POSTS):
-            posts = batch.posts[start : start + PAGE_POSTS]
+        for start in range(0, max(len(batch.posts), 1), BATCH_POSTS):
+            posts = batch.posts[start : start + BATCH_POSTS]
             unread = posts[max(skip - read, 0) :]
             read += len(posts)
             ids.update(_joined_ids(posts))
             # Rejects and deletions go with their batch's last posts, so none overtakes its post.
-            rest = batch if start + PAGE_POSTS >= len(batch.posts) else Batch()
+            rest = batch if start + BATCH_POSTS >= len(batch.posts) else Batch()
+            position = read, ids.hexdigest()
             if unread or (not posts and read >= skip):
-                yield _FileBatch(
-                    name, (read, ids.hexdigest()), first_post, replace(rest, posts=unread)
-                )
+                yield _FileBatch(name, position, first_post, replace(rest, posts=unread))
 
 
 def _begins_with(file: Path, position: Position) -> bool:

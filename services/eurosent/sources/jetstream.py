@@ -89,9 +89,8 @@ class Jetstream:
             if not failures:
                 yield self._page(cursor, "waiting", f"{host_of(url)}: {cause}. Reconnecting.")
             elif not tried:
-                yield self._page(
-                    cursor, "down", f"No Jetstream host is delivering ({cause}). {hint}"
-                )
+                detail = f"No Jetstream host is delivering ({cause}). {hint}"
+                yield self._page(cursor, "down", detail)
             await self._clock.sleep(backoff_s(1, 60, rounds) if rounds and not tried else 0.25)
 
     async def check(self) -> list[Check]:

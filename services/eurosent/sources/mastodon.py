@@ -71,9 +71,8 @@ class Mastodon:
 
     async def pages(self, saved: bytes | None) -> AsyncGenerator[Page, None]:
         cursor = read_cursor(saved, MastodonCursor)
-        cursor.highest_ids = {
-            tag: highs for tag, highs in cursor.highest_ids.items() if tag in self._tags
-        }
+        for tag in cursor.highest_ids.keys() - self._tags:
+            del cursor.highest_ids[tag]
         self._in_overlap = {}
         if not saved:
             yield cursor.page(self.name, "starting")

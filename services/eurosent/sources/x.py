@@ -77,8 +77,8 @@ class XSource:
                 yield self._page(cursor, "starting")
             try:
                 if self._warning is None:
-                    others = await in_background(self._api.sync_rules, self._rules)
-                    self._warning = _about_other_rules(others)
+                    rules = await in_background(self._api.sync_rules, self._rules)
+                    self._warning = _other_rules_warning(rules, self._rules)
             except InputError as error:
                 yield self._page(cursor, "down", str(error))
                 return
@@ -113,13 +113,9 @@ class XSource:
             status = status_of(error)
             cause = f"HTTP {status}" if status else "no connection"
             return [Check(self.name, False, _REFUSALS.get(status, f"Cannot reach X: {cause}."))]
-        others = [
-            rule["value"]
-            for rule in rules
-            if rule.get("tag") != RULE_TAG and rule["value"] not in self._rules
-        ]
+        warning = _other_rules_warning(rules, self._rules)
         sentence = f"X accepts the token. The cap is {self._budget.daily_posts:,} posts a day."
-        return [Check(self.name, True, f"{sentence} {_about_other_rules(others)}".strip())]
+        return [Check(self.name, True, f"{sentence} {warning}".strip())]
 
     async def _follow(self, stream: Stream, cursor: XCursor) -> AsyncGenerator[Page, None]:
         """Read one connection to its end. Coverage waits until the gap before it is filled."""
@@ -205,7 +201,8 @@ def _after_failure(status: int | None, failures: int) -> tuple[SourceStatus, str
     return "down", f"X answers HTTP {status}. Still trying.", backoff_s(5, 320, failures)
 
 
-def _about_other_rules(others: list[str]) -> str:
+def _other_rules_warning(rules: list[dict[str, str]], ours: list[str]) -> str:
+    others = [r["value"] for r in rules if r.get("tag") != RULE_TAG and r["value"] not in ours]
     if not others:
         return ""
     listed = ", ".join(map(repr, others[:5])) + (" and more" if len(others) > 5 else "")

@@ -77,8 +77,8 @@ class XApi:
     def rules(self) -> list[dict[str, str]]:
         return list(self._rules.get_rules().get("data", []))
 
-    def sync_rules(self, wanted: Sequence[str]) -> list[str]:
-        """Bring the rules with our tag in line with `wanted`; return the account's others."""
+    def sync_rules(self, wanted: Sequence[str]) -> list[dict[str, str]]:
+        """Bring the rules with our tag in line with `wanted`. Returns all the rules from before."""
         held = self.rules()
         unwanted = [rule for rule in held if rule["value"] not in wanted]
         if stale := [rule["id"] for rule in unwanted if rule.get("tag") == RULE_TAG]:
@@ -89,7 +89,7 @@ class XApi:
                 _require_accepted(self._rules.add_rules(missing))
             except tweepy.BadRequest as error:
                 _require_accepted({"errors": error.api_errors or [{}]})
-        return [rule["value"] for rule in unwanted if rule.get("tag") != RULE_TAG]
+        return held
 
     def search(
         self, query: str, start: int, end: int, most: int, token: str | None
@@ -106,10 +106,8 @@ class XApi:
         return page.get("data", []), page.get("meta", {}).get("next_token")
 
     def open_stream(self, budget: Budget, clock: Clock, covered_to: int | None) -> "Stream":
-        stream: Stream = self._redirected(
-            Stream(self._token, budget, clock, self._timeout_s, covered_to)
-        )
-        stream.filter(threaded=True, tweet_fields=FIELDS)
+        stream = Stream(self._token, budget, clock, self._timeout_s, covered_to)
+        self._redirected(stream).filter(threaded=True, tweet_fields=FIELDS)
         return stream
 
     def _redirected(self, client: Any) -> Any:
