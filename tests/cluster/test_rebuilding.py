@@ -129,7 +129,9 @@ def test_rewinds_count_nothing_twice_and_deleted_records_are_reported(cluster, k
         assert aggregator.metric("eurosent_lost_records") == 100
         assert any(gap.outage and gap.end <= time.time() for gap in store.progress().gaps)
         doctor = cluster.command("doctor")
-        assert (doctor.returncode, "Kafka deleted 100 records" in doctor.stdout) == (1, True)
+        assert doctor.returncode == 1
+        assert "FAIL  redis: Kafka deleted 100 records" in doctor.stdout
+        assert "FAIL  kafka: Kafka has deleted 100 records" in doctor.stdout
 
         cluster.produce(lines(4))
         processor.start()
@@ -143,3 +145,8 @@ def test_rewinds_count_nothing_twice_and_deleted_records_are_reported(cluster, k
         wait_until(lambda: is_made_again(cluster, admin, topic_before))
         cluster.produce([*lines(5), *lines(6), *lines(7)])
         wait_until(lambda: cluster.distinct() == 700, 180)
+
+    cluster.drain()
+    assert aggregator.terminate() == 0
+    go_back(cluster, {})
+    assert "FAIL  kafka: Redis lacks" in cluster.command("doctor").stdout

@@ -5,12 +5,13 @@ import os
 import shutil
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from eurosent.settings import Settings, load_settings, settings_file
 from eurosent.sources.registry import check_sources
 from eurosent.sources.source import Check
-from eurosent.store import DATABASE_NAME, Store, open_store
+from eurosent.store import DATABASE_NAME, Store, StoreError, open_store
 from eurosent.store.losses import describe
 from eurosent_core.counting.counts import DAY_S
 from eurosent_core.errors import InputError
@@ -85,6 +86,7 @@ def _contents(store: Store) -> str:
 
 def _kafka(settings: Settings) -> str:
     from eurosent.wire.connection import open_admin
+    from eurosent.wire.extents import committed, deleted_unread
     from eurosent.wire.topics import group_lag, names, partition_counts, topic_config
 
     name = names(settings)
@@ -101,8 +103,30 @@ def _kafka(settings: Settings) -> str:
         partitions = list(range(found[name.posts]))
         unscored = group_lag(admin, name.processor, name.posts, partitions)
         uncounted = group_lag(admin, name.aggregator, name.scored, partitions)
+        if deleted := deleted_unread(admin, name.processor, name.posts):
+            raise InputError(
+                f"Kafka has deleted {deleted:,} records of {name.posts} that the processors had "
+                "not read. Start them, and see PostsLost in docs/runbook.md."
+            )
+        read = committed(admin, name.aggregator, name.scored)
+    if behind := _store_behind(settings, {number: at.offset for number, at in read.items()}):
+        raise InputError(
+            f"Redis lacks {behind:,} records that the aggregators had counted. Start one, which "
+            "will read them again."
+        )
     kept = "for good" if keep_ms < 0 else f"for {keep_ms / 1000 / DAY_S:g} days"
     return (
         f"{name.posts} has {len(partitions)} partitions and keeps posts {kept}. Records waiting: "
         f"{unscored:,} for the processors, {uncounted:,} for the aggregators."
     )
+
+
+def _store_behind(settings: Settings, group: dict[int, int]) -> int:
+    """The group follows the store, so it is ahead only if the store has gone back."""
+    if not settings.redis_url:
+        return 0
+    with suppress(StoreError), open_store(settings) as store:  # the check of Redis reports that
+        offsets = store.kafka_offsets()
+        if offsets.begun or not store.committed_at():  # format 1 kept no offsets
+            return offsets.behind(group)
+    return 0

@@ -98,6 +98,10 @@ class Offsets(Struct):
     def place(self, number: int) -> Place:
         return self.partitions.get(number, Partition()).place
 
+    def behind(self, group: Mapping[int, int]) -> int:
+        """How many records a consumer group has passed that the store has not."""
+        return sum(max(at - self.place(number).next, 0) for number, at in group.items())
+
 
 class Taken(NamedTuple):
     """`places` has the partitions that were read from the right place, and where they now are."""

@@ -33,6 +33,12 @@ def committed(admin: KafkaAdminClient, group: str, topic: str) -> dict[int, Any]
     return {p.partition: at for p, at in found.items() if p.topic == topic and at.offset >= 0}
 
 
+def deleted_unread(admin: KafkaAdminClient, group: str, topic: str) -> int:
+    read = committed(admin, group, topic)
+    oldest = offsets_at(admin, topic, read, OffsetSpec.EARLIEST) if read else {}
+    return sum(max(at - read[number].offset, 0) for number, at in oldest.items())
+
+
 def extents(admin: KafkaAdminClient, name: Names) -> dict[int, Extent]:
     widths = partition_counts(admin)
     numbers = range(min(widths.get(name.posts, 0), widths.get(name.scored, 0)))

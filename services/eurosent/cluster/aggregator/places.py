@@ -115,7 +115,7 @@ class Places(ConsumerRebalanceListener):  # type: ignore[misc]
             self._warm_up_again()
             self._store.begin_offsets(inherited)
         offsets = self._store.kafka_offsets()
-        if behind := sum(max(at.offset - offsets.place(n).next, 0) for n, at in group.items()):
+        if behind := offsets.behind({number: at.offset for number, at in group.items()}):
             log.warning("The store is behind Kafka's group, and is being rebuilt.", records=behind)
         return offsets
 
