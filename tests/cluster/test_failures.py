@@ -6,6 +6,7 @@ from contextlib import closing
 import msgspec
 import pytest
 from kafka import KafkaProducer
+from msgspec.structs import replace
 
 from eurosent.cluster.collector.publish import Publisher
 from eurosent.cluster.processor.app import PARCEL_RECORDS
@@ -193,7 +194,7 @@ def test_a_reject_that_is_sent_again_and_refused_again_is_listed_again(cluster):
 
 
 def test_many_rejects_are_sent_again_and_only_the_unreadable_stay(cluster):
-    posts = [post(str(number)) for number in range(1201)]
+    posts = [replace(post(str(number)), local_id=True) for number in range(1201)]
     rejects = [reject_post(each, "scoring failed") for each in posts]
     rejects.insert(600, Reject("desk", "line 9", "not JSON", b"{"))
     with Sender(cluster.settings) as sender:
@@ -207,4 +208,4 @@ def test_many_rejects_are_sent_again_and_only_the_unreadable_stay(cluster):
 def test_a_stray_record_of_another_kind_does_not_stop_a_replay(cluster):
     cluster.produce([b"stray"], headers=headers_for("reject"))
     cluster.produce([msgspec.json.encode(post())])
-    assert archived(cluster) == [post()]
+    assert archived(cluster) == [replace(post(), local_id=True)]
