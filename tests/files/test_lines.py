@@ -52,11 +52,9 @@ def test_a_bad_line_is_rejected_with_its_bytes_and_costs_no_neighbour(bad, reaso
         assert reject.where.endswith("file:2")
 
 
-def test_the_quick_and_the_careful_way_agree():
-    data = line(source="wire", author="x", lang="en", url="u") + b"\n" + line(id="2") + b"\n"
-    quick = parse_post_lines(data, "test", "here").posts
-    assert quick == parse_post_lines(data + b"{", "test", "here").posts
-    assert [each.source for each in quick] == ["wire", "test"]
+def test_a_post_that_names_no_source_gets_the_readers():
+    data = line(source="wire") + b"\n" + line(id="2") + b"\n"
+    assert [each.source for each in parse_post_lines(data, "test", "").posts] == ["wire", "test"]
 
 
 def test_integer_ids_local_times_and_the_longest_text_are_fine():

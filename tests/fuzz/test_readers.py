@@ -10,8 +10,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from eurosent.files.layouts.known import OWN, OWN_FIELDS
-from eurosent.files.layouts.rows import as_batch
 from eurosent.files.markets.events import read_events
 from eurosent.files.markets.series import read_market
 from eurosent.files.options import ReadOptions
@@ -19,7 +17,7 @@ from eurosent.files.posts.archive import read_archive
 from eurosent.files.posts.labelled import read_labelled
 from eurosent.files.posts.texts import read_texts
 from eurosent.files.survey import survey
-from eurosent.files.tables.json_lines import flawless_posts, json_chunk
+from eurosent.files.tables.json_lines import parse_post_lines
 from eurosent.files.values.numbers import number
 from eurosent.files.values.times import EARLIEST, TOO_LATE, BadTimeError, TimeReader
 from eurosent_core.errors import InputError
@@ -110,11 +108,9 @@ def test_a_damaged_workbook(tmp_path_factory, random):
 @given(RANDOMS)
 def test_a_post_is_the_same_whatever_its_neighbours(random):
     line = json.dumps(mutated(files.OWN, random)).encode()
-    careful = as_batch(json_chunk([line], str, OWN, OWN_FIELDS), TimeReader(UTC), "s").posts
-    if quick := flawless_posts(line, "s"):
-        assert [(p.id, p.time, p.text, p.source) for p in quick] == [
-            (p.id, p.time, p.text, p.source) for p in careful
-        ]
+    sound = json.dumps(files.OWN).encode()
+    alone = parse_post_lines(line, "s", "").posts
+    assert parse_post_lines(b"\n".join([sound, line, sound]), "s", "").posts[1:-1] == alone
 
 
 def spelling(random):

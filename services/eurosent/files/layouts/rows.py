@@ -23,9 +23,8 @@ _SURELY_FITS = MAX_TEXT_BYTES // 4
 _LONGEST_DETAIL = 2048  # of an id, an author or a link
 _SPREADSHEET_DIGITS = 15
 _FLOAT = re.compile(r"^(?:\d(?:[.,]\d+)?[eE]\+\d+|\d+\.0+)$", re.MULTILINE)
-Text = Annotated[str, msgspec.Meta(min_length=1, max_length=_SURELY_FITS)]
-Detail = Annotated[str, msgspec.Meta(min_length=1, max_length=_LONGEST_DETAIL)]
-_TEXTS, _DETAILS = list[Text], list[Detail]
+_TEXTS = list[Annotated[str, msgspec.Meta(min_length=1, max_length=_SURELY_FITS)]]
+_DETAILS = list[Annotated[str, msgspec.Meta(min_length=1, max_length=_LONGEST_DETAIL)]]
 _SHORT_IDS = list[Annotated[str, msgspec.Meta(max_length=_SPREADSHEET_DIGITS)]]
 _TRUE = (True, "true", "True", "TRUE")
 _STATUS_LINK = re.compile(r"/status(?:es)?/(\d+)")
@@ -112,12 +111,12 @@ def _are_trim(values: Column) -> bool:
     return _are(_DETAILS, values) and list(map(str.strip, values)) == values
 
 
-def ids_are_sound(ids: Column) -> bool:
-    """Whether all can be taken as they stand."""
+def _ids_are_sound(ids: Column) -> bool:
+    """Whether all can be taken as they stand: none is padded, or was once a float."""
     if not _are_trim(ids):
         return False
     joined = "\n".join(ids)
-    return not (("+" in joined or ("." in joined and ".0" in joined)) and _FLOAT.search(joined))
+    return not (("+" in joined or ".0" in joined) and _FLOAT.search(joined))
 
 
 def _texts(texts: Column, faults: dict[int, str]) -> Column:
@@ -157,7 +156,7 @@ def _details(values: Column) -> Column:
 
 def _ids(values: Column, urls: Column) -> Column:
     """None where a post has no id, or only what a spreadsheet left of one."""
-    if ids_are_sound(values):
+    if _ids_are_sound(values):
         return values
     if set(map(type, values)) == {int}:
         return list(map(str, values))

@@ -7,15 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from eurosent.files import limits
-from eurosent.files.layouts.known import OWN, by_role
-from eurosent.files.layouts.rows import Chunk, as_batch
+from eurosent.files.layouts.rows import as_batch
 from eurosent.files.limits import UnreadableError
 from eurosent.files.options import ReadOptions
 from eurosent.files.tables.plan import Plan, plan_for
 from eurosent.files.tables.recognise import OnNote, existing, from_tables
 from eurosent.files.tables.table import Table
 from eurosent.files.unpacking.members import STANDARD_INPUT, Disk, files_under
-from eurosent.files.values.times import day_order_votes
 from eurosent_core.errors import InputError
 from eurosent_core.records import Batch, Reject
 
@@ -105,16 +103,9 @@ def _read(
 def batches_of(plan: Plan) -> Iterator[Batch]:
     plan.require("text")
     plan.require("time")
-    pieces: Iterator[Batch | Chunk] = plan.chunks()
-    is_own = plan.roles == OWN.roles and not plan.where
-    if plan.table.shortcut and is_own and not any(day_order_votes(plan.table.sample["time"])):
-        pieces = (
-            piece if isinstance(piece, Batch) else by_role(piece, plan.roles, OWN)
-            for piece in plan.table.shortcut(SOURCE)
-        )
     posts = rejects = 0
-    for piece in pieces:
-        batch = piece if isinstance(piece, Batch) else as_batch(piece, plan.clock, SOURCE)
+    for chunk in plan.chunks():
+        batch = as_batch(chunk, plan.clock, SOURCE)
         posts, rejects = posts + len(batch.posts), rejects + len(batch.rejects)
         check_rejects(plan.table.name, posts, rejects, batch.rejects)
         yield batch

@@ -1,20 +1,19 @@
-"""JSON Lines. A block is decoded in one call where it can be; a bad line costs only itself."""
+"""Decode lines of JSON. A bad line is rejected, and its neighbours are read."""
 
 import codecs
 import re
 from collections.abc import Callable, Collection, Sequence
-from datetime import UTC, datetime
+from datetime import UTC
 from functools import cache
-from itertools import compress
 from typing import Any, TypedDict
 
 import msgspec
 
 from eurosent.files.layouts.known import OWN, OWN_FIELDS, Layout, record_chunk
-from eurosent.files.layouts.rows import Chunk, Detail, Text, as_batch, ids_are_sound
+from eurosent.files.layouts.rows import Chunk, as_batch
 from eurosent.files.limits import MAX_LINE_VALUES
 from eurosent.files.unpacking.blocks import Broken
-from eurosent.files.values.times import EARLIEST, TOO_LATE, TimeReader
+from eurosent.files.values.times import TimeReader
 from eurosent_core.records import Batch, Post
 
 JSON_ERRORS = (ValueError, RecursionError)  # msgspec's errors and bad UTF-8 are ValueErrors
@@ -24,26 +23,8 @@ _NAN = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
 _CROWDED = f"the line holds over {MAX_LINE_VALUES:,} values; put each post on a line of its own"
 
 
-class _Written(msgspec.Struct, gc=False):
-    """A post that needs no second look, as far as types can tell."""
-
-    id: Detail
-    time: datetime
-    text: Text
-    source: Detail | None = None
-    author: Detail | None = None
-    url: Detail | None = None
-    lang: Detail | None = None
-    edited: bool = False
-
-
-_WRITTEN = msgspec.json.Decoder(_Written)
-
-
 def parse_post_lines(data: bytes, source: str, where: str) -> Batch:
     """Lines of our own layout; `source` is for posts that name none. Never raises."""
-    if (posts := flawless_posts(data, source)) is not None:
-        return Batch(posts)
     lines = data.splitlines()
 
     def place(line: int) -> str:
@@ -52,26 +33,12 @@ def parse_post_lines(data: bytes, source: str, where: str) -> Batch:
     return as_batch(json_chunk(lines, place, OWN, OWN_FIELDS), TimeReader(UTC), source)
 
 
-def flawless_posts(data: bytes, source: str, count: int | None = None) -> list[Post] | None:
-    """The hot path: `count` posts, or one for each line. None if any needs a second look."""
-    try:
-        found = _WRITTEN.decode_lines(data)
-    except JSON_ERRORS:
-        return None
-    times = [each.time for each in found]
-    if not (
-        len(found) == (count or data.count(b"\n", 0, -1) + 1)
-        and {time.tzinfo for time in times} == {UTC}
-        and EARLIEST <= min(times) <= max(times) < TOO_LATE
-        and not any([each.text.isspace() for each in found])  # noqa: C419 - a list is faster
-        and ids_are_sound([each.id for each in found])
-        and ids_are_sound([name for name in {each.source for each in found} if name])
-    ):
-        return None
-    return [
-        Post(p.id, p.time, p.text, p.source or source, p.author, p.url, p.lang, not p.edited)
-        for p in found
-    ]
+def flawless_posts(data: bytes, source: str) -> list[Post] | None:
+    """The posts in lines of our own layout, or None if any line is not one sound post."""
+    if data.count(b'"text"') < data.count(b"\n"):
+        return None  # without making a reject of each line, of which there may be millions
+    batch = parse_post_lines(data, source, "")
+    return None if batch.rejects else batch.posts
 
 
 def values_in(data: bytes) -> int:
@@ -89,27 +56,21 @@ def json_chunk(
     """`lines` are bytes or `msgspec.Raw`, each of them one JSON value."""
     decode = _decoder(layout.wrapping, tuple(paths))
     broken = []
-    numbers: Sequence[int] = range(len(lines))
-    try:
-        if max(map(len, lines), default=0) > MAX_LINE_VALUES:
-            raise ValueError
-        records = list(map(decode, lines))
-    except JSON_ERRORS:
-        records, numbers = [], []
-        for number, line in compress(enumerate(lines), map(len, lines)):
-            if is_crowded(line):
-                broken.append(Broken(place(number), _CROWDED, bytes(line)))
-                continue
+    records, numbers = [], []
+    for number, line in enumerate(lines):
+        if len(line) > MAX_LINE_VALUES and is_crowded(line):
+            broken.append(Broken(place(number), _CROWDED, bytes(line)))
+            continue
+        try:
             try:
-                try:
-                    records.append(decode(line))
-                except JSON_ERRORS:
-                    if bytes(line).isspace():
-                        continue
-                    records.append(lenient(bytes(line)))
-                numbers.append(number)
-            except JSON_ERRORS as error:
-                broken.append(Broken(place(number), json_fault(error), bytes(line)))
+                records.append(decode(line))
+            except JSON_ERRORS:
+                if not bytes(line).strip():
+                    continue
+                records.append(lenient(bytes(line)))
+            numbers.append(number)
+        except JSON_ERRORS as error:
+            broken.append(Broken(place(number), json_fault(error), bytes(line)))
 
     def origin(row: int) -> tuple[str, bytes]:
         return place(numbers[row]), bytes(lines[numbers[row]])

@@ -8,13 +8,12 @@ from typing import Any
 
 import msgspec
 
-from eurosent.files.layouts.known import ALIASES, LAYOUTS, OWN, OWN_FIELDS, Layout
+from eurosent.files.layouts.known import ALIASES, LAYOUTS, Layout
 from eurosent.files.layouts.rows import Chunk, Column
 from eurosent.files.limits import MAX_COLUMNS, MAX_DOCUMENT_VALUES, UnreadableError
 from eurosent.files.tables.headers import SAMPLE_ROWS
 from eurosent.files.tables.json_lines import (
     JSON_ERRORS,
-    flawless_posts,
     is_crowded,
     json_chunk,
     json_fault,
@@ -28,7 +27,6 @@ from eurosent.files.unpacking.blocks import Broken, line_blocks, plain, plain_he
 from eurosent.files.unpacking.members import Member
 from eurosent.files.values.labels import plain_name
 from eurosent_core.errors import InputError
-from eurosent_core.records import Batch
 
 _DOCUMENT = re.compile(rb'\s*(?:\{\s*["}]|\[\s*[\[{\]]|\[\s*"(?:[^"\\]|\\.)*"\s*[,\]])')
 _PREFACE = re.compile(rb"(?:\s*+(?:```|//|/\*|#).*+)++")
@@ -70,7 +68,7 @@ def json_table(member: Member) -> Table | None:
         sample = _sample(found)
         if len(lines) > 1 or _is_posts(found[0], sample):
             chunks = partial(_line_chunks, member)
-            return Table(member.name, "JSON Lines", sample, chunks, True, partial(_quick, member))
+            return Table(member.name, "JSON Lines", sample, chunks, True)
     if has_preface:  # or each of its lines would pass for a post
         raise UnreadableError(
             f"{member.name}: has a comment or a code fence above its JSON. Delete those lines."
@@ -121,9 +119,7 @@ def _sample(records: Iterable[Any]) -> dict[str, Column]:
     return dict(sample)
 
 
-def _line_chunks(
-    member: Member, layout: Layout, paths: Collection[str], source: str | None = None
-) -> Iterator[Any]:
+def _line_chunks(member: Member, layout: Layout, paths: Collection[str]) -> Iterator[Chunk]:
     passed = 0
     for block in line_blocks(member):
         if isinstance(block, Broken):
@@ -131,17 +127,10 @@ def _line_chunks(
             yield Chunk(broken=[block._replace(where=f"{member.name}:{passed}")])
         elif block.isspace():
             passed += block.count(b"\n") or block.count(b"\r")
-        elif source and (posts := flawless_posts(block, source)):
-            passed += len(posts)
-            yield Batch(posts)
         else:
             lines = block.splitlines()
             yield json_chunk(lines, partial(_place, f"{member.name}:", passed + 1), layout, paths)
             passed += len(lines)
-
-
-def _quick(member: Member, source: str) -> Iterator[Batch | Chunk]:
-    return _line_chunks(member, OWN, OWN_FIELDS, source)
 
 
 def _place(file: str, first: int, number: int) -> str:
@@ -167,17 +156,14 @@ def _document(member: Member, content: bytes) -> Table:
     except JSON_ERRORS as error:
         raise UnreadableError(f"{member.name}: {json_fault(error)}. Export it again.") from None
 
-    def chunks(layout: Layout, paths: Collection[str], source: str = "") -> Iterator[Any]:
+    def chunks(layout: Layout, paths: Collection[str]) -> Iterator[Chunk]:
         for start in range(0, len(items), _ITEMS_PER_CHUNK):
             part = items[start : start + _ITEMS_PER_CHUNK]
-            if source and (posts := flawless_posts(b"\n".join(part), source, len(part))):
-                yield Batch(posts)
-            else:
-                place = partial(_place, f"{member.name} item ", start + 1)
-                yield json_chunk(part, place, layout, paths)
+            place = partial(_place, f"{member.name} item ", start + 1)
+            yield json_chunk(part, place, layout, paths)
 
     sample = _sample(_record(bytes(item)) for item in items[:SAMPLE_ROWS])
-    return Table(member.name, "JSON", sample, chunks, True, partial(chunks, OWN, OWN_FIELDS))
+    return Table(member.name, "JSON", sample, chunks, True)
 
 
 def _items(member: Member, content: bytes) -> Sequence[Any]:

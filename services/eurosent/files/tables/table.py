@@ -10,7 +10,6 @@ from eurosent.files.layouts.rows import Chunk, Column
 from eurosent.files.limits import MAX_COLUMNS, UnreadableError
 from eurosent.files.tables.headers import SAMPLE_ROWS
 from eurosent.files.values.labels import plain_name
-from eurosent_core.records import Batch
 
 ROWS_PER_CHUNK = 10_000
 _NAMES_SHOWN = 15
@@ -49,8 +48,6 @@ class Table:
     sample: Mapping[str, Column]
     chunks: Callable[[Layout, Collection[str]], Iterator[Chunk]]
     is_json: bool = False
-    # For JSON Lines: `chunks` in our own layout, but with flawless blocks as finished posts.
-    shortcut: Callable[[str], Iterator[Batch | Chunk]] | None = None
     remark: str = ""
     titles: str = ""  # what stands above the data
 
