@@ -246,12 +246,11 @@ def test_peek_reads_standard_input_and_exits_2_on_bad_flags():
     assert "Europe/Berlin" in refused.stderr
 
 
-def test_a_workbooks_midnights_are_read_with_its_other_times_in_one_go():
+def test_a_workbooks_dates_are_local_midnights():
     cells = [date(2012, 7, 26), datetime.fromisoformat("2012-07-26 10:09"), date(2012, 1, 1)]
     clock = TimeReader(ZoneInfo("Europe/Berlin"))
-    assert [f"{each:%F %R %Z}" for each in clock.column(cells)] == [
+    assert [f"{each:%F %R %Z}" for each in map(clock.one, cells)] == [
         "2012-07-25 22:00 UTC",
         "2012-07-26 08:09 UTC",
         "2011-12-31 23:00 UTC",
     ]
-    assert clock.column([*cells, "soon"]) is None

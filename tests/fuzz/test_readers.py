@@ -120,18 +120,12 @@ def spelling(random):
 
 @settings(max_examples=300)
 @given(RANDOMS)
-def test_a_time_is_the_same_in_a_column_as_alone(random):
+def test_a_time_is_possible_and_in_utc_or_refused(random):
     clock = TimeReader(UTC, random.choice([None, True, False]))
-    values = [
-        random.choice([files.ISO, files.X_TIME, "26/07/2012", "1343297340"]),
-        spelling(random),
-    ]
-    values = values[random.randrange(2) :]
-    try:
-        alone = list(map(clock.one, values))
-    except BadTimeError:
-        alone = None
-    assert clock.column(values) in (None, alone)
+    with suppress(BadTimeError):
+        time = clock.one(spelling(random))
+        assert time.tzinfo is UTC
+        assert EARLIEST <= time < TOO_LATE
 
 
 @settings(max_examples=300)

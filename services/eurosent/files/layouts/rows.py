@@ -61,8 +61,7 @@ def checked(chunk: Chunk, clock: TimeReader, source: str, *, needs_time: bool = 
     times = columns.get("time", nothing)
     offsets = columns.pop("offset", nothing)
     if needs_time or "time" in columns:
-        fast = None if any(offsets) else clock.column(times)
-        times = fast or _times(times, offsets, clock, faults if needs_time else {})
+        times = _times(times, offsets, clock, faults if needs_time else {})
     columns["time"] = times
     for role in ("author", "url", "lang", "source"):
         columns[role] = _details(columns.get(role, nothing))
@@ -144,7 +143,7 @@ def _times(values: Column, offsets: Column, clock: TimeReader, faults: dict[int,
 
 
 def _details(values: Column) -> Column:
-    if not any(values):
+    if values.count(None) == len(values):
         return [None] * len(values)
     if _are_trim(values):
         return values

@@ -1,4 +1,4 @@
-"""Read a column of times, however it is spelled. Nothing is ever taken from today's date.
+"""Read times, however they are spelled. Nothing is ever taken from today's date.
 
 >>> TimeReader(UTC, day_first=True).one("03/04/2012 2:30 pm CEST").isoformat()
 '2012-04-03T12:30:00+00:00'
@@ -6,13 +6,9 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
-from itertools import repeat
 from typing import Any
-
-import msgspec
 
 from eurosent.files.values.months import MONTHS, in_english
 from eurosent.files.values.zones import zone_named
@@ -23,9 +19,9 @@ TOO_LATE = datetime(2100, 1, 1, tzinfo=UTC)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
 _NO_DATE = datetime.fromisoformat("0004-01-01")
-_TICKS_PER_SECOND = {10: 1, 13: 10**3, 16: 10**6}  # by the number of digits
 _LONGEST = 80
 
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]{0,20}(?:Z|[+-][\d:]{2,5})?)?")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
 _ROUNDED = re.compile(r"\d(?:[.,]\d{1,5})?E\+\d+")
 _COMPACT = re.compile(r"((?:19|20)\d{6})(\d{4}|\d{6})?")
@@ -35,7 +31,6 @@ _YEAR_LAST = re.compile(
     rf"\s*(?:[^\W\d]+\.?,? )?(?:(?P<before>{_CLOCK})[,·\- ]+)?(?P<first>\d\d?)(?P<mark>[./ -]) ?"
     r"(?P<second>\d\d?)(?P=mark) ?(?P<year>\d{4}|\d\d)(?![\d:])[,T ]*(?P<after>.*)"
 )
-_MAY_END_IN_YEAR = re.compile(r"\n(?!\d{4}|\w{3} [A-Z][a-z]{2} )")
 _DOTTED_CLOCK = re.compile(r"([ T]\d\d?)\.(\d\d)(?:\.(\d\d))?(?![\d.])")
 _FILLER = re.compile(r" Uhr\b| ·| à(?= \d)| um(?= \d)")
 _PERIOD = re.compile(r"(\d{4})(?:-?M|[-/.])(\d\d?)|(\d\d?)[-/.](\d{4})")
@@ -57,14 +52,8 @@ def day_order_votes(values: Sequence[Any]) -> tuple[int, int, str | None]:
     """How many values must start with the day, how many with the month, and one in doubt."""
     days = months = 0
     in_doubt = None
-    try:
-        if not _MAY_END_IN_YEAR.search("\n".join(["", *values])):
-            return 0, 0, None
-    except TypeError:
-        if str not in set(map(type, values)):
-            return 0, 0, None
     for value in values:
-        if isinstance(value, str) and (match := _YEAR_LAST.match(value)):
+        if type(value) is str and not value[:4].isdigit() and (match := _YEAR_LAST.match(value)):
             first, second = int(match["first"]), int(match["second"])
             days += second <= 12 < first <= 31
             months += first <= 12 < second <= 31
@@ -104,46 +93,6 @@ class TimeReader:
         self.assumed_zone = False
         self._zone_is_given = zone_is_given
 
-    def column(self, values: Sequence[Any]) -> list[datetime] | None:
-        """The fast way, for a column of possible times in one common spelling; otherwise None."""
-        try:
-            times = self._at_once(values)
-            zones = {each.tzinfo for each in times}
-            if zones == {None}:
-                self.assumed_zone = True
-                clocks = map(datetime.time, times)
-                times = list(map(datetime.combine, times, clocks, repeat(self.zone)))
-                zones = {self.zone}
-            if None in zones:
-                return None
-            if zones != {UTC}:
-                times = [each.astimezone(UTC) for each in times]
-        except (TypeError, ValueError, LookupError, OverflowError, OSError):
-            return None
-        return times if min(times) >= EARLIEST and max(times) < TOO_LATE else None
-
-    def _at_once(self, values: Sequence[Any]) -> list[datetime]:
-        first = values[0]
-        if type(first) is int or str(first).isdigit():
-            (digits,) = set(map(len, map(str, values)))
-            unit = _TICKS_PER_SECOND[digits]
-            seconds = [int(each) / unit for each in values]
-            return msgspec.convert(seconds, list[datetime], strict=False)
-        with suppress(msgspec.ValidationError):
-            return msgspec.convert(values, list[datetime])
-        if isinstance(first, date):  # a workbook gives midnight as a date
-            return [v if isinstance(v, datetime) else datetime.combine(v, time()) for v in values]
-        if _X_TIME.fullmatch(first):
-            values = [f"{v[26:]}-{MONTHS[v[4:7]]}-{v[8:19]}{v[20:25]}" for v in values]
-        elif self.day_first is not None and _YEAR_LAST.match(first):
-            day, month = (0, 3) if self.day_first else (3, 0)
-            values = [
-                f"{v[6:10]}-{v[month : month + 2]}-{v[day : day + 2]}{v[10:]}" for v in values
-            ]
-        if "." in (joined := "\n".join(values)) and _DOTTED_CLOCK.search(joined):
-            raise ValueError  # fromisoformat would take the minutes of 10.09 for a fraction
-        return list(map(datetime.fromisoformat, values))
-
     def one(self, value: Any, offset: Any = None) -> datetime:
         """A post's time in UTC. `offset`, such as +0530, serves if the value has no known zone."""
         moment = self.local(value, offset)
@@ -157,6 +106,8 @@ class TimeReader:
     def local(self, value: Any, offset: Any = None) -> datetime:
         """The time as written, with a zone only if it names one."""
         try:
+            if type(value) is str and not offset and _ISO.fullmatch(value):
+                return datetime.fromisoformat(value)
             moment, name = self._parsed(value)
             if not moment.tzinfo and (name or offset):
                 zone = zone_named(name or "") or zone_named(str(offset).strip()[:_LONGEST])
