@@ -41,7 +41,7 @@ def test_every_post_is_read_in_full_and_keeps_an_id_of_its_own(name):
     texts = {post.id: post.text for post in batch.posts}
     assert len(texts) == right["rows"] - empty
     assert len(batch.rejects) == empty + right.get("broken_lines", 0)
-    assert {post.source for post in batch.posts} == {"Reuters" if "xlsx" in name else "archive"}
+    assert {post.source for post in batch.posts} == {"archive"}
     assert not any("&amp;" in text for text in texts.values())
     for long in right.get("full_text", []):
         assert texts[long["id"]].endswith(long["ends_with"])

@@ -143,7 +143,7 @@ def test_the_id_made_from_content_never_changes(read):
         (b'2012-07-27,"Never closed', ['"Never closed'], 0),
         (b'2012-07-27,"Two\nlines"', ["Two\nlines"], 0),
         (b"2012-07-27,Commas, no quotes", [], 1),
-        (b"2012-07-27,Stray \xff byte", [], 1),
+        (b"2012-07-27,The caf\xe9 has shut", ["The café has shut"], 0),
         (b"2012-07-27", [], 1),
     ],
 )
@@ -189,7 +189,7 @@ def test_a_reject_has_its_own_line_though_texts_span_lines_and_blocks(read, monk
 
 
 def test_a_source_column_counts_unless_it_names_apps(read):
-    rows = "date,text,source\n2012-07-26,a,{}\n"
+    rows = "time,text,source\n2012-07-26,a,{}\n"
     assert read(rows.format("wire")).posts[0].source == "wire"
     assert read(rows.format("Twitter for iPhone")).posts[0].source == "archive"
 

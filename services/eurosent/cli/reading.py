@@ -24,6 +24,7 @@ _FLAGS: dict[str, Any] = {
     "text_column": _column("texts"),
     "time_column": _column("times or dates"),
     "id_column": _column("post ids"),
+    "source_column": _column("sources, each of which gets a baseline of its own"),
     "label_column": _column("labels"),
     "value_column": _column("a market's values"),
     "time_zone": Annotated[

@@ -15,6 +15,7 @@ class ReadOptions:
     text_column: str | None = None
     time_column: str | None = None
     id_column: str | None = None
+    source_column: str | None = None
     label_column: str | None = None
     value_column: str | None = None
     time_zone: str | None = None

@@ -45,7 +45,7 @@ def _is_market(plan: Plan, options: ReadOptions) -> bool:
         return bool(options.value_column)
     if "time" not in plan.roles or plan.layout is not OWN:
         return False
-    return "text" not in plan.roles and bool(plan.series)
+    return not ("text" in plan.roles or plan.rivals.get("text")) and bool(plan.series)
 
 
 def _market(plan: Plan, options: ReadOptions) -> Facts:
@@ -76,6 +76,8 @@ def _market(plan: Plan, options: ReadOptions) -> Facts:
 
 def _posts(plan: Plan, options: ReadOptions) -> Facts:
     plan.require("text")
+    if "time" in plan.roles:
+        plan.require("time")
     is_labelled = "label" in plan.roles and bool(
         plan.layout is OWN or plan.layout.labels or options.label_column
     )

@@ -139,6 +139,28 @@ LAYOUTS: dict[str, Layout] = {
         "* statuses.* delete limit scrub_geo status_withheld warning disconnect",
         service_ids=True,
     ),
+    "x-web": Layout(
+        "X's web pages, as Zeeschuimer saves them",
+        ["data.legacy.full_text data.legacy.created_at"],
+        {
+            "id": "data.legacy.id_str data.rest_id",
+            "time": "data.legacy.created_at",
+            "text": " ".join(
+                f"data.{repost}{path}"
+                for repost in ("legacy.retweeted_status_result.result.", "")
+                for path in ("note_tweet.note_tweet_results.result.text", "legacy.full_text")
+            ),
+            "author": "data.legacy.user_id_str data.core.user_results.result.rest_id",
+            "lang": "data.legacy.lang",
+        },
+        markup.without_entities,
+        service_ids=True,
+    ),
+    "factiva": Layout(
+        "Factiva",
+        ["HD PD"],
+        {"id": "AN", "time": "PD", "clock": "ET", "text": "HD", "lang": "LA"},
+    ),
     "snscrape": Layout(
         "snscrape",
         ["renderedContent date", "rawContent date"],
@@ -203,20 +225,24 @@ _EMPTY: Record = {}
 OWN_FIELDS = ("id", "time", "text", "author", "source", "url", "lang", "edited")
 OWN = Layout("posts", [], {role: role for role in OWN_FIELDS})
 
+# Names for a text that more often stands beside the post than is the post.
+DESCRIPTIONS = "document description summary"
 # Any other table: the names that people give each role, likeliest first. Letter case,
 # spaces and punctuation do not count.
 ALIASES = {
     "text": "text fulltext tweettext tweet tweets headline headlines headlinetext title newstitle "
-    "sentence content rawcontent body message post posttext news comment review phrase "
-    "originaltweet tweetcontent sentimenttext newsheadline document description summary "
-    "titel schlagzeile titre texte texto titular testo titolo",
-    "time": "time timestamp datetime createdat created createdutc tweetcreated publishedat "
+    "sentence hitsentence content rawcontent body message post posttext news comment review phrase "
+    "originaltweet tweetcontent sentimenttext newsheadline titel schlagzeile titre texte texto "
+    f"titular testo titolo caption snippet {DESCRIPTIONS}",
+    "time": "time timestamp datetime createdat createdutc created tweetcreated publishedat "
     "published publisheddate publishdate pubdate publicationdate postedat posted indexedat date "
     "observationdate timeperiod period day month tweetat timeutc dateutc datetimeutc "
-    "datum zeit fecha data",
+    "datum zeit fecha data ts",
     "id": "id idstr tweetid postid statusid guid uri",
     "author": "author username screenname userscreenname authorname user authorid userid",
     "source": "source",
+    "outlet": "source sourcename sourcetitle publisher publishertitle outlet outletname "
+    "publication media medianame",
     "url": "url link permalink",
     "edited": "edited isedited",
     "lang": "lang language",

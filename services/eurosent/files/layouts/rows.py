@@ -66,7 +66,7 @@ def checked(chunk: Chunk, clock: TimeReader, source: str, *, needs_time: bool = 
     for role in ("author", "url", "lang", "source"):
         columns[role] = _details(columns.get(role, nothing))
     columns["id"] = _ids(columns.get("id", nothing), columns["url"])
-    rejects = [Reject(source, *broken) for broken in chunk.broken]
+    rejects = [Reject(source, each.where, each.reason, each.raw) for each in chunk.broken]
     for row in sorted(faults):
         where, raw = chunk.origin(row)
         rejects.append(Reject(columns["source"][row] or source, where, faults[row], raw))

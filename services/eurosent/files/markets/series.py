@@ -16,8 +16,8 @@ from eurosent.files.options import ReadOptions
 from eurosent.files.tables.headers import mostly
 from eurosent.files.tables.plan import Plan, plan_for
 from eurosent.files.tables.recognise import OnNote, from_tables
-from eurosent.files.tables.roles import TIME_ROLES
 from eurosent.files.tables.table import Table
+from eurosent.files.tables.time_column import TIME_ROLES
 from eurosent.files.unpacking.members import Disk
 from eurosent.files.values.labels import plain_name, plain_value
 from eurosent.files.values.numbers import bare, is_missing, mark_votes, number

@@ -73,6 +73,7 @@ def read_labelled(
 def labelled_of(plan: Plan, options: ReadOptions) -> Labelled:
     plan.require("text")
     plan.require("label")
+    plan.keep_any_source()
     mapping = {**(plan.layout.labels or {}), **_checked_mapping(options.labels)}
     relevant: list[bool | None] = []
     times: list[datetime | None] = []

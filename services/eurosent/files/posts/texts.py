@@ -47,6 +47,7 @@ def read_texts(
         nonlocal count
         plan = plan_for(table, options)
         plan.require("text")
+        plan.keep_any_source()
         noted = False
         for chunk in plan.chunks():
             good, rejects = checked(chunk, plan.clock, SOURCE, needs_time=False)

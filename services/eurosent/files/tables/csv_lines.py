@@ -2,7 +2,6 @@
 
 import _csv
 import csv
-import re
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -10,10 +9,8 @@ from itertools import islice
 
 from eurosent.files.limits import MAX_LINE_BYTES
 from eurosent.files.tables.headers import mostly
-from eurosent.files.unpacking.blocks import encoding_of
 
 NO_DELIMITER = "\x1f"
-STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _SHORT_LINES = 2000  # a quote that stays open over more rows is a stray one
 _MOST_OPEN_LINES = 200_000
 
@@ -48,16 +45,6 @@ class Parsed:
 
     rows: list[list[str]] = field(default_factory=list)
     edges: list[int] = field(default_factory=lambda: [0])
-
-
-def decoded_lines(block: bytes) -> tuple[list[str], bool]:
-    """Also whether they are UTF-8. If not, bytes that the encoding lacks become surrogates."""
-    lines = block.splitlines(keepends=True)
-    try:
-        return list(map(bytes.decode, lines)), True
-    except UnicodeDecodeError:
-        encoding = encoding_of(lines)
-        return [line.decode(encoding, "surrogateescape") for line in lines], False
 
 
 def parse(

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from eurosent.files.layouts.rows import Chunk
-from eurosent.files.tables.csv_lines import STRAY_BYTE, Dialect, Parsed, decoded_lines, parse
+from eurosent.files.tables.csv_lines import Dialect, Parsed, parse
 from eurosent.files.tables.headers import Header
-from eurosent.files.unpacking.blocks import Broken, line_blocks
+from eurosent.files.unpacking.blocks import Broken, decoded_lines, line_blocks
 from eurosent.files.unpacking.members import Member
 
 
@@ -17,12 +17,11 @@ class CsvRows(NamedTuple):
     first_line: int
     lines: list[str]
     parsed: Parsed
-    is_utf8: bool
 
     def origin(self, row: int) -> tuple[str, bytes]:
         start, end = self.parsed.edges[row : row + 2]
         raw = "".join(self.lines[start:end]).rstrip("\r\n")
-        return f"{self.file}:{self.first_line + start}", raw.encode(errors="surrogateescape")
+        return f"{self.file}:{self.first_line + start}", raw.encode()
 
     def chunk(self, span: range, header: Header, wanted: dict[str, int]) -> Chunk:
         """The `wanted` columns of the rows in `span`, without empty rows and repeated headers."""
@@ -30,15 +29,11 @@ class CsvRows(NamedTuple):
         rows: list[list[str]] = []
         places, broken = [], []
         for place, row in zip(span, self.parsed.rows[span.start : span.stop], strict=False):
-            fault, content = None, "".join(row)
-            if not self.is_utf8 and STRAY_BYTE.search(content):
-                fault = "bytes that are not in the file's encoding"
-            elif len(row) > width and "".join(row[width:]).strip():
-                fault = f"{len(row)} cells under {width} columns; is a text missing its quotes?"
-            if fault:
+            if len(row) > width and "".join(row[width:]).strip():
                 where, raw = self.origin(place)
-                broken.append(Broken(where, fault, raw))
-            elif content.strip() and row != header.cells:
+                fault = f"{len(row)} cells under {width} columns; is a text missing its quotes?"
+                broken.append(Broken(where, fault, raw, rows_before=len(rows)))
+            elif "".join(row).strip() and row != header.cells:
                 rows.append(row)
                 places.append(place)
         columns = {
@@ -51,12 +46,11 @@ def csv_rows(member: Member, dialect: Dialect, width: int, skip: int) -> Iterato
     """All that follows the first `skip` lines."""
     lines: list[str] = []  # read, but not yet part of a whole row
     lines_done = bytes_to_wait = 0
-    all_utf8 = True
 
     def take(*, final: bool) -> CsvRows:
         nonlocal lines, lines_done, bytes_to_wait
         parsed = parse(lines, dialect, width, final=final)
-        rows = CsvRows(member.name, lines_done + 1, lines, parsed, all_utf8)
+        rows = CsvRows(member.name, lines_done + 1, lines, parsed)
         lines, lines_done = lines[parsed.edges[-1] :], lines_done + parsed.edges[-1]
         # Parsing an open quote again after every block would take quadratic time.
         bytes_to_wait = sum(map(len, lines))
@@ -70,10 +64,9 @@ def csv_rows(member: Member, dialect: Dialect, width: int, skip: int) -> Iterato
         elif not lines and block.isspace():
             lines_done += block.count(b"\n") or block.count(b"\r")
         else:
-            more, is_utf8 = decoded_lines(block)
+            more = decoded_lines(block)
             skipped = min(max(skip - lines_done, 0), len(more))
             lines, lines_done = lines + more[skipped:], lines_done + skipped
-            all_utf8 = all_utf8 and is_utf8
             if (bytes_to_wait := bytes_to_wait - len(block)) <= 0:
                 yield take(final=False)
     yield take(final=True)

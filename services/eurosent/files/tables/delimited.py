@@ -1,6 +1,7 @@
 """CSV and its kin, and plain text with one post a line."""
 
 import csv
+import re
 import sys
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -9,13 +10,13 @@ from itertools import islice
 
 from eurosent.files.layouts.known import Layout
 from eurosent.files.layouts.rows import Chunk, Column
-from eurosent.files.limits import MAX_LINE_BYTES
+from eurosent.files.limits import MAX_LINE_BYTES, UnreadableError
 from eurosent.files.options import ReadOptions
-from eurosent.files.tables.csv_lines import NO_DELIMITER, STRAY_BYTE, Dialect, decoded_lines, parse
+from eurosent.files.tables.csv_lines import NO_DELIMITER, Dialect, parse
 from eurosent.files.tables.csv_rows import csv_rows
 from eurosent.files.tables.headers import SAMPLE_ROWS, Header, find_header, mostly
 from eurosent.files.tables.table import Table, check_width, sample_of
-from eurosent.files.unpacking.blocks import Broken, plain_head
+from eurosent.files.unpacking.blocks import Broken, decoded_lines, plain_head
 from eurosent.files.unpacking.members import Member
 from eurosent.files.values.labels import class_of
 from eurosent.files.writing import unguarded
@@ -27,6 +28,11 @@ _FORMATS = {
     "|": "CSV with bars",
     "@": "text with @ before each label",  # the Financial PhraseBank, as published
 }
+# A line of a program, of a printed Python dictionary, of XML or of RTF.
+_CODE = re.compile(
+    r"""^(?:[\[\]{}(),;]+$|\{?['"]?\w+['"]?: .*[,}]$|\{['"]|</?\w+[^<>]*>|\{?\\\w)|[{;]$"""
+)
+_LONGEST_CODE = 1000
 _CELLS_PER_CHUNK = 200_000
 _SAMPLED_CHUNKS = 2000
 
@@ -34,7 +40,7 @@ _SAMPLED_CHUNKS = 2000
 def delimited_table(member: Member, options: ReadOptions) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
     head = b"".join(plain_head(member).splitlines(keepends=True)[: 5 * SAMPLE_ROWS])
-    lines, _ = decoded_lines(head)
+    lines = decoded_lines(head)
     first_rows = partial(parse, lines, width=0, final=True, most=SAMPLE_ROWS)
     candidates = []
     for delimiter in _FORMATS:
@@ -44,6 +50,11 @@ def delimited_table(member: Member, options: ReadOptions) -> Table:
             if header and (delimiter != "@" or _ends_in_labels(parsed.rows)):
                 candidates.append((header, dialect, parsed))
     if not candidates:
+        if mostly(_CODE.search, [line[:_LONGEST_CODE].strip() for line in lines]):
+            raise UnreadableError(
+                f"{member.name}: looks like code or markup, not like a text on each line. "
+                "Save the posts as CSV or JSON."
+            )
         header, dialect = Header(["text"], 0, 0), Dialect(NO_DELIMITER, quoted=False)
         return _table(member, "plain text, one post a line", header, dialect, 0)
     # Commas also part decimals and clauses, so in a tie they are the least likely delimiter.
@@ -59,7 +70,6 @@ def delimited_table(member: Member, options: ReadOptions) -> Table:
         header = find_header(first_rows(dialect).rows, options) or header
     skip = parsed.edges[header.start]
     titles = "".join(lines[: parsed.edges[header.start - bool(header.cells)]])
-    titles = STRAY_BYTE.sub("?", titles)
     return replace(_table(member, format, header, dialect, skip), titles=titles)
 
 

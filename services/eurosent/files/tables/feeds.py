@@ -14,7 +14,7 @@ from eurosent.files.limits import (
     MIB,
     UnreadableError,
 )
-from eurosent.files.values.markup import without_html
+from eurosent.files.values.markup import without_html, without_outlet
 from eurosent.files.values.times import BadTimeError, TimeReader
 from eurosent_core.records import Batch
 
@@ -89,10 +89,16 @@ def _item(entry: Any, language: str | None, fetched_at: datetime | None) -> dict
     return {
         "id": key,
         "time": _published(entry) or fetched_at,
-        "text": title,
+        "text": without_outlet(title, _outlet(entry, title, link)),
         "url": entry.get("link"),
         "lang": language.partition("-")[0].lower() if language else None,
     }
+
+
+def _outlet(entry: Any, title: str, link: str) -> str:
+    if name := entry.get("source", {}).get("title"):
+        return " ".join(name.split())
+    return title.rpartition(" - ")[2] if link.startswith("https://news.google.") else ""
 
 
 def _published(entry: Any) -> datetime | None:

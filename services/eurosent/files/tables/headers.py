@@ -20,7 +20,6 @@ _ROWS_ABOVE_A_LONE_NAME = 3
 _FEWEST_DATES_ACROSS = 6
 _MOST_REMARKS = 20  # above a series, or in place of its values
 _SURE = 100
-_NUMBER = re.compile(r"[+\-−]?\d[\d.,]*(?:[eE][+-]?\d+)?")
 _TEXT_NAMES = set(ALIASES["text"].split())
 _TIME_NAMES = set(ALIASES["time"].split())
 _WEIGHTS = {name: 1 for names in ALIASES.values() for name in names.split()} | dict.fromkeys(
@@ -42,7 +41,7 @@ def is_blank(cell: Any) -> bool:
 
 
 def is_number(cell: Any) -> bool:
-    return bool(_NUMBER.fullmatch(str(cell).strip()))
+    return bool(bare(cell))
 
 
 def mostly(test: Callable[[Any], object], cells: Sequence[Any]) -> bool:

@@ -56,10 +56,11 @@ def json_chunk(
     """`lines` are bytes or `msgspec.Raw`, each of them one JSON value."""
     decode = _decoder(layout.wrapping, tuple(paths))
     broken = []
-    records, numbers = [], []
+    records: list[Any] = []
+    numbers = []
     for number, line in enumerate(lines):
         if len(line) > MAX_LINE_VALUES and is_crowded(line):
-            broken.append(Broken(place(number), _CROWDED, bytes(line)))
+            broken.append(Broken(place(number), _CROWDED, bytes(line), len(records)))
             continue
         try:
             try:
@@ -70,7 +71,7 @@ def json_chunk(
                 records.append(lenient(bytes(line)))
             numbers.append(number)
         except JSON_ERRORS as error:
-            broken.append(Broken(place(number), json_fault(error), bytes(line)))
+            broken.append(Broken(place(number), json_fault(error), bytes(line), len(records)))
 
     def origin(row: int) -> tuple[str, bytes]:
         return place(numbers[row]), bytes(lines[numbers[row]])

@@ -1,16 +1,18 @@
 """JSON Lines, and JSON documents that hold a list or a table."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import msgspec
 
+from eurosent.files.layouts.envelopes import Record
 from eurosent.files.layouts.known import ALIASES, LAYOUTS, Layout
-from eurosent.files.layouts.rows import Chunk, Column
-from eurosent.files.limits import MAX_COLUMNS, MAX_DOCUMENT_VALUES, UnreadableError
+from eurosent.files.layouts.rows import Chunk
+from eurosent.files.limits import MAX_DOCUMENT_VALUES, UnreadableError
 from eurosent.files.tables.headers import SAMPLE_ROWS
 from eurosent.files.tables.json_lines import (
     JSON_ERRORS,
@@ -22,7 +24,14 @@ from eurosent.files.tables.json_lines import (
     whole_characters,
     without_nan,
 )
-from eurosent.files.tables.table import Table, sampled
+from eurosent.files.tables.json_shapes import (
+    lists_of_posts,
+    records_in,
+    records_under,
+    sample_of_records,
+    text_paths,
+)
+from eurosent.files.tables.table import Chunks, Table
 from eurosent.files.unpacking.blocks import Broken, line_blocks, plain, plain_head
 from eurosent.files.unpacking.members import Member
 from eurosent.files.values.labels import plain_name
@@ -30,14 +39,16 @@ from eurosent_core.errors import InputError
 
 _DOCUMENT = re.compile(rb'\s*(?:\{\s*["}]|\[\s*[\[{\]]|\[\s*"(?:[^"\\]|\\.)*"\s*[,\]])')
 _PREFACE = re.compile(rb"(?:\s*+(?:```|//|/\*|#).*+)++")
+# JSON in a script: after an assignment, an export or a call, and perhaps below comments.
+_SCRIPT = re.compile(
+    rb"""(?:\s*+//.*+)*+\s*+(?:export default|(?:(?:export )?(?:var|let|const) )?"""
+    rb"""[\w$.\[\]'"]++\s*+[=(])\s*+(?=\[\s*+[\[{\]"']|\{\s*+(?:["'}]|\w++:))"""
+)
 # An X account archive keeps likes and private messages in files of the same form.
 _X_ARCHIVE = re.compile(rb"\s*window\.YTD\.(\w+)\.part\d+\s*=")
 _X_ARCHIVE_POSTS = (b"tweet", b"tweets", b"community_tweet")
 _ITEMS_PER_CHUNK = 2000
 _BYTES_PER_VALUE = 64  # about what a decoded one takes
-_DEEPEST_PATH = 4
-_LONGEST_PATH = 1000
-_ENOUGH_VALUES = 20
 _TEXT_NAMES = ALIASES["text"].split()
 
 
@@ -48,6 +59,8 @@ def json_table(member: Member) -> Table | None:
         if part[1] not in _X_ARCHIVE_POSTS:
             raise UnreadableError(f"{member.name}: holds no posts; those are in tweets.js.")
         return _document(member, plain(member.whole())[part.end() :])
+    if script := _SCRIPT.match(head):
+        return _document(member, plain(member.whole())[script.end() :].rstrip(b"); \r\n"))
     is_json = bool(_DOCUMENT.match(head))
     has_preface = bool((preface := _PREFACE.match(head)) and _DOCUMENT.match(head, preface.end()))
     if not (is_json or has_preface or b'\n{"' in head):
@@ -64,11 +77,9 @@ def json_table(member: Member) -> Table | None:
     records = [] if is_lone_list else [_record(line) for line in lines[:SAMPLE_ROWS]]
     found = [record for record in records if record]
     opens_a_document = is_json and not (records and records[0]) and _is_opening(lines)
-    if found and not opens_a_document and (is_json or len(found) >= len(records) / 2):
-        sample = _sample(found)
-        if len(lines) > 1 or _is_posts(found[0], sample):
-            chunks = partial(_line_chunks, member)
-            return Table(member.name, "JSON Lines", sample, chunks, True)
+    are_lines = found and not opens_a_document and (is_json or len(found) >= len(records) / 2)
+    if are_lines and (len(lines) > 1 or _is_posts(found[0])):
+        return _table(member, "JSON Lines", found, partial(_line_chunks, member))
     if has_preface:  # or each of its lines would pass for a post
         raise UnreadableError(
             f"{member.name}: has a comment or a code fence above its JSON. Delete those lines."
@@ -89,34 +100,35 @@ def _record(line: bytes) -> Any:
     return value if type(first) is dict else None
 
 
-def _is_posts(record: Any, names: Collection[str]) -> bool:
-    """Whether a lone object is itself a post or a page, not a wrapper round a table."""
-    return type(record) is dict and (
-        any(layout.fits(names) for layout in LAYOUTS.values())
-        or any(plain_name(key) in _TEXT_NAMES and type(record[key]) is str for key in record)
-    )
+def _is_posts(record: Any) -> bool:
+    """Whether a lone object is itself a post or a service's page, not a wrapper round a table."""
+    if type(record) is not dict:
+        return False
+    has_text = any(plain_name(key) in _TEXT_NAMES and type(record[key]) is str for key in record)
+    return _has_a_layout(sample_of_records([record])) or (has_text and not lists_of_posts([record]))
 
 
-def _sample(records: Iterable[Any]) -> dict[str, Column]:
-    sample: dict[str, list[Any]] = {}
+def _has_a_layout(names: Collection[str]) -> bool:
+    return any(layout.fits(names) for layout in LAYOUTS.values())
 
-    def add(path: str, value: Any, depth: int) -> None:
-        if path:
-            if len(sample) >= MAX_COLUMNS or len(path) > _LONGEST_PATH:
-                return
-            values = sample.setdefault(path, [])
-            if type(value) not in (dict, list):
-                if len(values) < _ENOUGH_VALUES:
-                    values.append(sampled(value))
-                return
-        for each in value[:_ENOUGH_VALUES] if type(value) is list else [value]:
-            if type(each) is dict and depth < _DEEPEST_PATH:
-                for key, inner in each.items():
-                    add(f"{path}.{key}" if path else key, inner, depth + 1)
 
-    for record in records:
-        add("", record, 0)
-    return dict(sample)
+def _table(member: Member, format: str, first: list[Any], chunks: Chunks) -> Table:
+    """A table of records like the `first`, or of the posts inside them if they are pages."""
+    sample = sample_of_records(first)
+    paths = [] if _has_a_layout(sample) or text_paths(first) else lists_of_posts(first)
+    if not paths:
+        return Table(member.name, format, sample, chunks, is_json=True)
+
+    def chunks_in_pages(layout: Layout, wanted: Collection[str]) -> Iterator[Chunk]:
+        def opener(page: Record) -> list[Any]:
+            records = records_under(paths, page)
+            return [p for r in records for p in layout.opener(r)] if layout.opener else records
+
+        wrapping = " ".join(path[0] for path in paths)
+        return chunks(replace(layout, opener=opener, wrapping=wrapping), wanted)
+
+    sample = sample_of_records(records_under(paths, page) for page in first)
+    return Table(member.name, format, sample, chunks_in_pages, is_json=True)
 
 
 def _line_chunks(member: Member, layout: Layout, paths: Collection[str]) -> Iterator[Chunk]:
@@ -162,8 +174,7 @@ def _document(member: Member, content: bytes) -> Table:
             place = partial(_place, f"{member.name} item ", start + 1)
             yield json_chunk(part, place, layout, paths)
 
-    sample = _sample(_record(bytes(item)) for item in items[:SAMPLE_ROWS])
-    return Table(member.name, "JSON", sample, chunks, True)
+    return _table(member, "JSON", [_record(bytes(item)) for item in items[:SAMPLE_ROWS]], chunks)
 
 
 def _items(member: Member, content: bytes) -> Sequence[Any]:
@@ -180,37 +191,11 @@ def _items(member: Member, content: bytes) -> Sequence[Any]:
     document = msgspec.json.decode(content)
     if type(document) is not dict:
         return values
-    if not is_crowded(content) and _is_posts(document, _sample([document])):
+    if not is_crowded(content) and _is_posts(document):
         return values
     # Column names are written once and repeated in every record, which is unpacking too.
     records, size = [], 0
-    for record in _records_in(document):
+    for record in records_in(document):
         records.append(encoded := msgspec.json.encode(record))
         member.disk.check(size := size + len(encoded))
     return records
-
-
-def _records_in(document: dict[str, Any]) -> Iterable[Any]:
-    """The shapes that pandas and R write, and a list under a key such as "articles"."""
-    parts = list(document.values())
-    if type(document.get("columns")) is list and type(document.get("data")) is list:
-        names = list(map(str, document["columns"]))
-        rows = (row if type(row) is list else [] for row in document["data"])
-        return (dict(zip(names, row, strict=False)) for row in rows)
-    lists = [part for part in parts if type(part) is list and part and type(part[0]) is dict]
-    if lists:
-        return max(lists, key=len)
-    if all(type(part) is list for part in parts) and len(set(map(len, parts))) == 1:
-        return (dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True))
-    if parts and all(type(part) is dict for part in parts):
-
-        def index(key: str) -> dict[str, str]:
-            return {"date": key} if len(key) > 7 else {}  # not a row number
-
-        if all(key[:1].isdigit() for key in document):
-            return ({**index(key), **part} for key, part in document.items())
-        return (
-            {**index(key), **{name: part.get(key) for name, part in document.items()}}
-            for key in parts[0]
-        )
-    return [document]

@@ -1,6 +1,6 @@
 """Decide how a table is read: its layout, its columns, and the order of day and month."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from math import inf
@@ -11,10 +11,13 @@ from eurosent.files.layouts.rows import Chunk, Column, without_rounded
 from eurosent.files.limits import UnreadableError
 from eurosent.files.options import ReadOptions
 from eurosent.files.tables.headers import is_blank
-from eurosent.files.tables.roles import guessed_roles, has_only_dates, parts_of_time, series_columns
+from eurosent.files.tables.roles import guessed_roles, series_columns, source_column
 from eurosent.files.tables.table import Table
+from eurosent.files.tables.time_column import has_only_dates, parts_of_time
 from eurosent.files.tables.transposed import upright
+from eurosent.files.values.garbled import mended
 from eurosent.files.values.labels import plain_value
+from eurosent.files.values.markup import joined_pieces, without_outlet
 from eurosent.files.values.times import TimeReader, day_order_votes, has_dotted_date
 from eurosent.files.values.zones import zone_in_heading
 from eurosent_core.errors import InputError
@@ -29,6 +32,7 @@ class Plan:
     roles: dict[str, list[str]]
     where: dict[str, str]
     clock: TimeReader
+    rivals: Mapping[str, Sequence[str]]  # role -> the columns among which the user must choose
 
     @property
     def columns(self) -> dict[str, str]:
@@ -39,6 +43,9 @@ class Plan:
         }
         if self.table.is_json and self.layout.opener:
             found = self.roles
+        texts = found.get("text", [])
+        if self.layout is OWN and texts and not any(map(is_blank, self.table.sample[texts[0]])):
+            del texts[1:]  # the stand-ins are not needed, as far as the sample shows
         return {role: " or ".join(paths) for role, paths in found.items() if paths}
 
     @property
@@ -47,8 +54,14 @@ class Plan:
         return series_columns(self.table, self.roles)
 
     def require(self, role: str) -> None:
-        if not any(map(len, self.table.sample.values())):
+        is_known_json = self.table.is_json and self.layout is not OWN
+        if not (is_known_json or any(map(len, self.table.sample.values()))):
             raise UnreadableError(f"{self.table.name}: has no rows of data.")
+        if rivals := self.rivals.get(role):
+            raise UnreadableError(
+                f"{self.table.name}: cannot tell which of {self.table.listing(rivals)} holds the "
+                f"posts' {role}s. Name it with --{role}-column."
+            )
         if role == "text" and role not in self.roles and "time" in self.roles and self.series:
             raise UnreadableError(
                 f"{self.table.name}: found no text column, and it looks like a market series; it "
@@ -60,6 +73,11 @@ class Plan:
                 f"{self.table.name}: found no {role} column; "
                 + (f"{has}. Name it with --{role}-column." if has else _how_to_add(role))
             )
+
+    def keep_any_source(self) -> None:
+        """For uses that give no source a baseline, so that an outlet may count as one."""
+        if self.layout is OWN and (found := source_column(self.table)):
+            self.roles["source"] = self.roles.get("source") or found
 
     def chunks(self, most_rows: float = inf) -> Iterator[Chunk]:
         """The rows that pass the filter, with one column for each role."""
@@ -85,6 +103,8 @@ class Plan:
                 columns["time"] = list(map(_date_from, columns.pop("year"), columns["time"], days))
             if "clock" in columns and "time" in columns:
                 columns["time"] = list(map(_joined, columns["time"], columns.pop("clock")))
+            if "text" in columns:
+                columns["text"] = _as_written(columns["text"], columns.pop("outlet", None))
             if "id" in columns and not self.table.is_json:
                 columns["id"] = without_rounded(columns["id"])
             yield replace(chunk, columns=columns)
@@ -166,6 +186,17 @@ class Plan:
         return f"{self.table.name}: {'; '.join(filter(None, parts))}."
 
 
+def _as_written(texts: Column, outlets: Column | None) -> Column:
+    """Without what exports, and the programs that they passed through, did to the texts."""
+    texts = mended(list(map(joined_pieces, texts)))
+    if outlets is None:
+        return texts
+    return [
+        without_outlet(text, outlet) if type(text) is type(outlet) is str else text
+        for text, outlet in zip(texts, mended(outlets), strict=True)
+    ]
+
+
 def _how_to_add(role: str) -> str:
     return f"each line is one text. Save it as a table with the columns 'text' and {role!r}."
 
@@ -185,10 +216,14 @@ def _joined(day: Any, clock: Any) -> Any:
 def plan_for(table: Table, options: ReadOptions) -> Plan:
     table = upright(table)
     layout = next((each for each in LAYOUTS.values() if each.fits(table.sample)), OWN)
-    guessed = guessed_roles(table)
+    guesses = guessed_roles(table)
+    guessed = {role: guess.columns for role, guess in guesses.items() if guess.columns}
+    rivals = {role: guess.rivals for role, guess in guesses.items() if layout is OWN}
     if layout is OWN:
         # In JSON, an optional field may first turn up far down the file.
         optional = [role for role in OWN_FIELDS if role not in ("time", "text", *table.sample)]
+        if not {"time", "text"} <= table.sample.keys() and "source" in optional:
+            optional.remove("source")
         roles = ({role: [role] for role in optional} if table.is_json else {}) | guessed
     else:
         roles = layout.roles
@@ -196,9 +231,10 @@ def plan_for(table: Table, options: ReadOptions) -> Plan:
             present = table.is_json or any(path in table.sample for path in roles.get(role, ()))
             if role in ("label", "relevant", "id", "time") and not (role in roles and present):
                 roles[role] = paths
-    for role in ("text", "time", "id", "label"):
+    for role in ("text", "time", "id", "source", "label"):
         if wanted := getattr(options, f"{role}_column"):
             roles[role] = [table.column(wanted, f"--{role}-column")]
+            rivals.pop(role, None)
     zone = options.zone
     if "time" in roles and (layout is OWN or options.time_column):
         roles |= parts_of_time(table, roles["time"][0])
@@ -207,4 +243,4 @@ def plan_for(table: Table, options: ReadOptions) -> Plan:
             zone = zone_in_heading(heading) or zone
     where = {table.column(name, "--where"): value for name, value in options.where.items()}
     clock = TimeReader(zone, options.day_first, zone_is_given=bool(options.time_zone))
-    return Plan(table, layout, roles, where, clock)
+    return Plan(table, layout, roles, where, clock, rivals)

@@ -1,19 +1,29 @@
 """What every format looks like once it is open: named columns, read in chunks."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from eurosent.files.layouts.known import Layout
 from eurosent.files.layouts.rows import Chunk, Column
 from eurosent.files.limits import MAX_COLUMNS, UnreadableError
-from eurosent.files.tables.headers import SAMPLE_ROWS
+from eurosent.files.tables.headers import SAMPLE_ROWS, mostly
 from eurosent.files.values.labels import plain_name
 
 ROWS_PER_CHUNK = 10_000
 _NAMES_SHOWN = 15
 _SAMPLED_CHARS = 1000
+
+Chunks = Callable[[Layout, Collection[str]], Iterator[Chunk]]  # given the columns wanted
+Roles = dict[str, list[str]]  # "text", "time" and so on -> the columns that hold it
+
+
+class Guess(NamedTuple):
+    """The columns chosen for a role, and those among which the user should choose instead."""
+
+    columns: list[str]
+    rivals: Sequence[str] = ()
 
 
 def check_width(name: str, columns: int) -> None:
@@ -46,7 +56,7 @@ class Table:
     name: str
     format: str
     sample: Mapping[str, Column]
-    chunks: Callable[[Layout, Collection[str]], Iterator[Chunk]]
+    chunks: Chunks
     is_json: bool = False
     remark: str = ""
     titles: str = ""  # what stands above the data
@@ -71,6 +81,10 @@ class Table:
     def named(self, aliases: str) -> list[str]:
         """The columns that go by one of these names, likeliest first."""
         return [name for alias in aliases.split() for name in self._by_plain_name.get(alias, ())]
+
+    def holding(self, test: Callable[[Any], object], names: Iterable[str]) -> list[str]:
+        """Those of the named columns whose cells mostly pass the test."""
+        return [name for name in names if mostly(test, self.sample[name])]
 
     @cached_property
     def _by_plain_name(self) -> dict[str, list[str]]:

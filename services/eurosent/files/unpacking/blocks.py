@@ -1,9 +1,8 @@
 """Cut a stream of bytes at line ends, so that memory does not grow with the file."""
 
 import codecs
+import re
 from collections.abc import Iterator
-from itertools import filterfalse, islice
-from statistics import mode
 from typing import NamedTuple
 
 from eurosent.files.limits import MAX_LINE_BYTES, MIB
@@ -11,7 +10,10 @@ from eurosent.files.unpacking.members import DamagedError, Member
 from eurosent_core.records import MAX_TEXT_BYTES
 
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_ENCODINGS = ["utf-8", "cp1252"]
+# The euro area's code pages. Among all that it knows, chardet often picks a wrong one.
+_LATIN = ["cp1252", "cp1250", "cp1257", "mac-roman"]
+_GREEK_AND_CYRILLIC = ["cp1253", "iso8859-7", "cp1251"]
+_WORD_WITHOUT_ASCII = re.compile(rb"[\xc0-\xfe]{4}")
 _TOO_LONG = f"the line is over {MAX_LINE_BYTES // MIB} MiB long; only its start is kept"
 
 
@@ -21,6 +23,7 @@ class Broken(NamedTuple):
     where: str
     reason: str
     raw: bytes
+    rows_before: int = 0  # in its chunk
 
 
 def plain_head(member: Member) -> bytes:
@@ -65,10 +68,21 @@ def line_blocks(member: Member) -> Iterator[bytes | Broken]:
             yield bytes(rest)
 
 
-def encoding_of(lines: list[bytes]) -> str:
-    import chardet
+def decoded_lines(block: bytes) -> list[str]:
+    """Lines that are not UTF-8 are read in the code page that fits them best."""
+    lines = block.splitlines(keepends=True)
+    try:
+        return list(map(bytes.decode, lines))
+    except UnicodeDecodeError:
+        import chardet
 
-    # Asked about all at once, chardet would let one stray byte garble every other line.
-    asked = islice(filterfalse(bytes.isascii, lines), 7)
-    answers = [chardet.detect(line, include_encodings=_ENCODINGS)["encoding"] for line in asked]
-    return mode(sorted(answers, key=lambda answer: answer != "utf-8")) or "cp1252"
+    # Files are joined from parts, so one line in a code page must not garble those in UTF-8.
+    utf8 = {line for line in lines if not line.isascii() and _is_utf8(line)}
+    others = b"".join(line for line in lines if line not in utf8)
+    pages = _LATIN + _GREEK_AND_CYRILLIC * bool(_WORD_WITHOUT_ASCII.search(others))
+    page = chardet.detect(others, include_encodings=pages)["encoding"] or "cp1252"
+    return [line.decode("utf-8" if line in utf8 else page, "replace") for line in lines]
+
+
+def _is_utf8(line: bytes) -> bool:
+    return line.decode(errors="replace").encode() == line

@@ -2,6 +2,7 @@
 
 import html
 import re
+from typing import Any
 
 # Only with the semicolon: html.unescape alone would turn a link's "&para=1" into "¶=1".
 _ENTITY = re.compile(r"&#?\w{1,32};")
@@ -28,6 +29,31 @@ def without_html(text: str) -> str:
     'Pay & prices\\n#ECB'
     """
     return without_entities(_TAG.sub("", _BREAK.sub("\n", text))).strip()
+
+
+def without_outlet(title: str, outlet: str) -> str:
+    """Google News and its like add the outlet's name, which makes Japan's news Ireland's.
+
+    >>> without_outlet("Japan shrinks - The Irish Times", "The Irish Times")
+    'Japan shrinks'
+    """
+    rest = title.removesuffix(outlet)
+    return rest[:-3] if rest[-3:] in (" - ", " | ", " – ", " — ") and rest[:-3] else title
+
+
+def joined_pieces(text: Any) -> Any:
+    """Telegram cuts a text wherever its style changes. Other values stay as they are.
+
+    >>> joined_pieces([{"type": "bold", "text": "Orders"}, " plunge"])
+    'Orders plunge'
+    """
+    if type(text) is not list:
+        return text
+    pieces = [each.get("text") if type(each) is dict else each for each in text]
+    if not all(type(each) is str for each in pieces):
+        return text
+    # A list of bare strings is one of paragraphs.
+    return ("\n" if pieces == text else "").join(pieces)
 
 
 def without_twarc_escapes(text: str) -> str:

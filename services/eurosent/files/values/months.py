@@ -20,6 +20,8 @@ MONTHS = {name: f"{number:02}" for number, name in enumerate(_NAMES, 1)}
 _ENGLISH = {word: name for name, words in _NAMES.items() for word in (name.lower(), *words.split())}
 # Some are English words too, so a name counts only before a year.
 _WORD = re.compile(r"(?:(?<=\d)\.? (?:de )?)?([^\W\d_]{3,})\.?(?: de)?(?=[ -]\d\d)")
+# A weekday says nothing new, and Tuesday's "mar" would pass for March.
+_WEEKDAY = re.compile(rf"^[^\W\d][^\d\s,]*,? (?:den |le )?(?=\d\d? (?:{'|'.join(MONTHS)})\b)")
 
 
 def in_english(text: str) -> str:
@@ -27,7 +29,7 @@ def in_english(text: str) -> str:
     >>> in_english("3. März 2012"), in_english("3 de agosto de 2012"), in_english("févr.-12")
     ('3 Mar 2012', '3 Aug 2012', 'Feb-12')
     """
-    return _WORD.sub(_english, text)
+    return _WEEKDAY.sub("", _WORD.sub(_english, text))
 
 
 def _english(word: re.Match[str]) -> str:

@@ -32,7 +32,7 @@ _YEAR_LAST = re.compile(
     r"(?P<second>\d\d?)(?P=mark) ?(?P<year>\d{4}|\d\d)(?![\d:])[,T ]*(?P<after>.*)"
 )
 _DOTTED_CLOCK = re.compile(r"([ T]\d\d?)\.(\d\d)(?:\.(\d\d))?(?![\d.])")
-_FILLER = re.compile(r" Uhr\b| ·| à(?= \d)| um(?= \d)")
+_FILLER = re.compile(r" Uhr\b| ·| (?:à|às|um|om|alle|a las)(?= \d)")
 _PERIOD = re.compile(r"(\d{4})(?:-?M|[-/.])(\d\d?)|(\d\d?)[-/.](\d{4})")
 MONTH_AND_YEAR = re.compile(rf"({'|'.join(MONTHS)})[- ](\d\d)")
 _ONE_ORDER = re.compile(rf"(?i:{'|'.join(MONTHS)})|^\D*(?:\d{{4}}\D ?(?:0?\d|1[0-2])\D|\d{{8}}\D)")
