@@ -217,7 +217,7 @@ def test_flags_choose_columns_and_rows(read):
 def test_plain_text_is_one_post_a_line(lines, header, saved):
     (texts,) = read_texts(saved(header + "\n\n".join(lines) + "\n"), ReadOptions())
     assert texts.texts == lines
-    assert texts.rows[0] == ("1", None, lines[0], None)
+    assert (texts.ids[0], texts.times[0], texts.langs[0]) == ("1", None, None)
 
 
 CELLS = st.text("'=+-@\t\r\n\",;1 aé\u2028", min_size=1).filter(str.strip)

@@ -1,9 +1,14 @@
-"""Whatever a file holds, each reader gives a sound result or an InputError."""
+"""Whatever a file holds, each reader gives a sound result or an InputError.
+
+Refusing is not enough to pass: many files have little damage, and must be read.
+"""
 
 import json
 import math
+from collections import Counter
 from contextlib import suppress
 from datetime import UTC
+from random import Random
 
 import msgspec
 import pytest
@@ -82,26 +87,54 @@ READERS = [as_posts, as_texts, as_labelled, as_market, as_events, as_peek]
 
 
 def read_every_way(make, random, path):
+    """The readers that gave a result."""
     path.write_bytes(make(random))
     options = random.choice(OPTIONS)
-    for read in random.sample(READERS, 2) if make is files.workbook else READERS:
+    succeeded = []
+    for read in [as_texts, random.choice(READERS)] if make is files.workbook else READERS:
         with suppress(InputError):
             read(path, options)
+            succeeded.append(read)
+    return succeeded
 
 
 @pytest.mark.parametrize(
-    "make",
-    [files.table, files.json_lines, files.json_document, files.feed, files.parquet, files.packed],
+    ("make", "count", "readers"),
+    [
+        (files.table, 150, READERS),
+        (files.json_lines, 100, [as_posts, as_texts, as_peek]),
+        (files.json_document, 150, READERS),
+        (files.feed, 100, [as_posts, as_texts, as_peek]),
+        (files.parquet, 150, [as_posts, as_texts, as_market, as_peek]),
+        (files.packed, 100, [as_posts, as_texts, as_peek]),
+        (files.workbook, 10, [as_texts]),
+    ],
 )
-@given(random=RANDOMS)
-def test_a_damaged_file(tmp_path_factory, make, random):
-    read_every_way(make, random, tmp_path_factory.getbasetemp() / "fuzzed")
+def test_damaged_files_are_read_soundly_or_refused_but_not_all(make, count, readers, tmp_path):
+    results = Counter()
+    for seed in range(count):
+        try:
+            results.update(read_every_way(make, Random(seed), tmp_path / "fuzzed"))
+        except Exception as error:
+            error.add_note(f"The file was made from Random({seed}).")
+            raise
+    assert results[as_texts] >= count / 8
+    assert [read.__name__ for read in readers if not results[read]] == []
 
 
-@settings(max_examples=10)
-@given(random=RANDOMS)
-def test_a_damaged_workbook(tmp_path_factory, random):
-    read_every_way(files.workbook, random, tmp_path_factory.getbasetemp() / "fuzzed")
+@given(RANDOMS, st.sampled_from(["csv", "jsonl"]))
+def test_a_damaged_line_costs_none_of_the_others(tmp_path_factory, random, format):
+    texts = [f"Output grows by {n} points" for n in range(40)]
+    if format == "csv":
+        lines = [b"time,text", *(f"{files.ISO},{text}".encode() for text in texts)]
+    else:
+        lines = [json.dumps({"time": files.ISO, "text": text}).encode() for text in texts]
+    # A quote can rightly join two lines of CSV, and that has tests of its own.
+    damaged = garbled(lines[-1].replace(b"Output", b"Trade"), random)
+    lines.insert(random.randint(1, 40), damaged.replace(b'"', b"") if format == "csv" else damaged)
+    (path := tmp_path_factory.getbasetemp() / "fuzzed").write_bytes(b"\n".join(lines))
+    found = [post.text for batch in read_archive([path], ReadOptions()) for post in batch.posts]
+    assert [text for text in found if text.startswith("Output")] == texts
 
 
 @settings(max_examples=300)

@@ -13,13 +13,13 @@ from eurosent.files.options import ReadOptions
 from eurosent_core.errors import InputError
 
 if TYPE_CHECKING:
-    from eurosent.files.posts.texts import Texts
     from eurosent_core.model.classifier import Classifier
 
 app = typer.Typer()
 
 Columns = dict[str, list[Any]]
 _SHOWN_REJECTS = 5
+_KEPT = "input_"  # stays before a kept column's name only if one of ours has that name
 
 
 class Format(StrEnum):
@@ -53,12 +53,18 @@ def classify(
     explain: Annotated[
         bool, typer.Option("--explain", help="Add the words that decided each post.")
     ] = False,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Also print this column, or all. May be repeated."),
+    ] = None,
 ) -> None:
     """Label posts as good, bad or neutral news. Relevance and topics come too."""
     if bool(files) == bool(text):
         raise InputError('Give either files (- is standard input) or --text "a post".')
+    if keep and (text or output is Format.TABLE):
+        raise InputError("--keep needs a file, and --format csv or --format jsonl.")
     classifier = _load(model)
-    batches = _from_flags(text) if text else _from_files(files or [], reading)
+    batches = _from_flags(text) if text else _from_files(files or [], reading, keep or [])
     printer = {Format.TABLE: _print_table, Format.JSONL: _print_jsonl, Format.CSV: _print_csv}
     printer[output](_classified(classifier, batch, explain) for batch in batches)
 
@@ -74,29 +80,32 @@ def _from_flags(texts: list[str]) -> Iterator[Columns]:
     yield {"id": ids, "time": nothing, "text": [text.decode() for text in encoded], "lang": nothing}
 
 
-def _from_files(files: list[Path], reading: ReadOptions) -> Iterator[Columns]:
-    for piece in _read(files, reading):
-        yield {"id": piece.ids, "time": piece.times, "text": piece.texts, "lang": piece.langs}
-
-
-def _read(files: list[Path], reading: ReadOptions) -> Iterator["Texts"]:
+def _from_files(files: list[Path], reading: ReadOptions, keep: list[str]) -> Iterator[Columns]:
     from eurosent.files.posts.texts import read_texts
     from eurosent.files.tables.recognise import existing
 
     rejected = 0
     for path in existing(files):
-        for piece in read_texts(path, reading, on_note=_note):
-            for reject in piece.rejects[: max(0, _SHOWN_REJECTS - rejected)]:
+        for part in read_texts(path, reading, keep=keep, on_note=_note):
+            for reject in part.rejects[: max(0, _SHOWN_REJECTS - rejected)]:
                 _note(f"Left out {reject.where}: {reject.reason}.")
-            rejected += len(piece.rejects)
-            if piece.ids:
-                yield piece._replace(rejects=[])
+            rejected += len(part.rejects)
+            if part.ids:
+                kept = {_KEPT + name: list(column) for name, column in part.kept.items()}
+                yield {
+                    "id": part.ids,
+                    "time": part.times,
+                    "text": part.texts,
+                    "lang": part.langs,
+                    **kept,
+                }
     if rejected > _SHOWN_REJECTS:
         _note(f"Left out {rejected:,} rows in all.")
 
 
 def _classified(classifier: "Classifier", batch: Columns, explain: bool) -> Columns:
     langs = batch.pop("lang")
+    kept = {name: batch.pop(name) for name in list(batch) if name.startswith(_KEPT)}
     result = classifier.classify(batch["text"], langs)
     batch |= {
         "label": result.labels,
@@ -106,21 +115,25 @@ def _classified(classifier: "Classifier", batch: Columns, explain: bool) -> Colu
     }
     if explain:
         batch["why"] = list(map(classifier.explain, batch["text"], langs))
+    for name, column in kept.items():
+        batch[name if name.removeprefix(_KEPT) in [*batch, "why"] else name.removeprefix(_KEPT)] = (
+            column
+        )
     return batch
 
 
 def _print_jsonl(batches: Iterator[Columns]) -> None:
     import msgspec
 
-    encoder = msgspec.json.Encoder()
+    encoder = msgspec.json.Encoder(enc_hook=str)
     for batch in batches:
         if "why" in batch:
             batch["why"] = [
                 {"words": why.words, "relevance": why.reason, "undecided": why.undecided_because}
                 for why in batch["why"]
             ]
-        row = msgspec.defstruct("Row", list(batch), gc=False)
-        sys.stdout.buffer.write(encoder.encode_lines(list(map(row, *batch.values()))))
+        rows = [dict(zip(batch, row, strict=True)) for row in zip(*batch.values(), strict=True)]
+        sys.stdout.buffer.write(encoder.encode_lines(rows))
         sys.stdout.buffer.flush()
 
 
@@ -140,10 +153,18 @@ def _print_csv(batches: Iterator[Columns]) -> None:
     from eurosent.files.writing import CsvWriter
 
     writer = None
+    header: list[str] = []
     for batch in map(_as_cells, batches):
         batch["relevant"] = ["true" if each else "false" for each in batch["relevant"]]
-        writer = writer or CsvWriter(sys.stdout, list(batch))
-        writer.write_rows(zip(*batch.values(), strict=True))
+        header = header or list(batch)
+        if extra := [name for name in batch if name not in header]:
+            raise InputError(
+                f"The first file has no column {extra[0]!r}, and a CSV file has one header. "
+                "Classify the files one by one, or use --format jsonl."
+            )
+        writer = writer or CsvWriter(sys.stdout, header)
+        blank = [None] * len(batch["id"])
+        writer.write_rows(zip(*(batch.get(name, blank) for name in header), strict=True))
 
 
 def _print_table(batches: Iterator[Columns]) -> None:

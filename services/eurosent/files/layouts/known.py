@@ -288,21 +288,30 @@ def record_chunk(
     layout: Layout,
     paths: Collection[str],
 ) -> Chunk:
-    """Decoded JSON records as columns. A list of records counts as a page of them."""
+    """Decoded JSON records as columns. A list of records counts as a page of them.
+
+    A `Broken` stands in for a record that could not be decoded.
+    """
     chunk = Chunk(origin=origin)
     posts = records
     if layout.opener or set(map(type, records)) != {dict}:
         opener = layout.opener or _as_it_is
-        pages = []
+        pages: list[list[Any]] = []
+        rows = 0
         for place, record in enumerate(records):
+            page = []
             try:
-                pages.append(opener(record) if type(record) is dict else _page(record, opener))
+                if type(record) is Broken:
+                    chunk.broken.append(record._replace(rows_before=rows))
+                else:
+                    page = opener(record) if type(record) is dict else _page(record, opener)
             except (AttributeError, KeyError, TypeError, envelopes.RejectedError) as error:
                 where, raw = origin(place)
                 has_reason = isinstance(error, envelopes.RejectedError)
                 reason = str(error) if has_reason else f"not in the layout of {layout.title}"
-                chunk.broken.append(Broken(where, reason, raw))
-                pages.append([])
+                chunk.broken.append(Broken(where, reason, raw, rows))
+            pages.append(page)
+            rows += len(page)
         posts = list(chain.from_iterable(pages))
         if str in set(map(type, posts)):
             chunk.deleted = [post for post in posts if type(post) is str]

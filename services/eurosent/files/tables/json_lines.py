@@ -55,30 +55,31 @@ def json_chunk(
 ) -> Chunk:
     """`lines` are bytes or `msgspec.Raw`, each of them one JSON value."""
     decode = _decoder(layout.wrapping, tuple(paths))
-    broken = []
     records: list[Any] = []
     numbers = []
     for number, line in enumerate(lines):
         if len(line) > MAX_LINE_VALUES and is_crowded(line):
-            broken.append(Broken(place(number), _CROWDED, bytes(line), len(records)))
-            continue
-        try:
+            records.append(Broken(place(number), _CROWDED, bytes(line)))
+        else:
             try:
                 records.append(decode(line))
             except JSON_ERRORS:
                 if not bytes(line).strip():
                     continue
-                records.append(lenient(bytes(line)))
-            numbers.append(number)
-        except JSON_ERRORS as error:
-            broken.append(Broken(place(number), json_fault(error), bytes(line), len(records)))
+                records.append(_second_try(bytes(line), place(number)))
+        numbers.append(number)
 
     def origin(row: int) -> tuple[str, bytes]:
         return place(numbers[row]), bytes(lines[numbers[row]])
 
-    chunk = record_chunk(records, origin, layout, paths)
-    chunk.broken += broken
-    return chunk
+    return record_chunk(records, origin, layout, paths)
+
+
+def _second_try(line: bytes, where: str) -> Any:
+    try:
+        return lenient(line)
+    except JSON_ERRORS as error:
+        return Broken(where, json_fault(error), line)
 
 
 def lenient(data: bytes) -> Any:

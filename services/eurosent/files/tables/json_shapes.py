@@ -72,7 +72,7 @@ def lists_of_posts(records: Sequence[Any]) -> list[KeyPath]:
                     inner[*path, key] += found
                     if type(value) is list:
                         lists[*path, key] = True
-        texts = {path: found for path in lists if (found := text_paths(inner[path]))}
+        texts = {path: names for path in lists if (names := text_paths(inner[path]))}
         if texts:
             longest = max(texts, key=lambda path: len(inner[path]))
             return [path for path in texts if texts[path] & texts[longest]]

@@ -23,6 +23,7 @@ from eurosent.files.values.zones import zone_in_heading
 from eurosent_core.errors import InputError
 
 _CHOICES_SHOWN = 60
+_NUMBER = "\0number"  # a name that no file gives a column
 
 
 @dataclass
@@ -33,6 +34,7 @@ class Plan:
     where: dict[str, str]
     clock: TimeReader
     rivals: Mapping[str, Sequence[str]]  # role -> the columns among which the user must choose
+    rows_read: int = 0  # once `number_rows` is called, with the rows left out
 
     @property
     def columns(self) -> dict[str, str]:
@@ -95,7 +97,8 @@ class Plan:
 
     def _chunks(self, roles: Mapping[str, list[str]]) -> Iterator[Chunk]:
         paths = dict.fromkeys([path for each in roles.values() for path in each] + [*self.where])
-        for chunk in self._filtered(self.table.chunks(self.layout, paths)):
+        chunks = self.table.chunks(self.layout, paths)
+        for chunk in self._filtered(self._numbered(chunks) if "number" in roles else chunks):
             chunk = by_role(chunk, roles, self.layout)
             columns = dict(chunk.columns)
             if "year" in columns and "time" in columns:
@@ -108,6 +111,19 @@ class Plan:
             if "id" in columns and not self.table.is_json:
                 columns["id"] = without_rounded(columns["id"])
             yield replace(chunk, columns=columns)
+
+    def number_rows(self) -> None:
+        """Give chunks the column "number": each row's place in the table, from 1."""
+        self.roles["number"] = [_NUMBER]
+
+    def _numbered(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+        self.rows_read = 0
+        for chunk in chunks:
+            broken = {each.rows_before + before for before, each in enumerate(chunk.broken)}
+            first, size = self.rows_read + 1, chunk.size + len(broken)
+            numbers = [first + place for place in range(size) if place not in broken]
+            self.rows_read += size
+            yield replace(chunk, columns={**chunk.columns, _NUMBER: numbers})
 
     def _filtered(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
         """Apply --where. If a condition leaves no row, say which values it could have had."""

@@ -49,7 +49,7 @@ def joined_pieces(text: Any) -> Any:
     """
     if type(text) is not list:
         return text
-    pieces = [each.get("text") if type(each) is dict else each for each in text]
+    pieces: list[Any] = [each.get("text") if type(each) is dict else each for each in text]
     if not all(type(each) is str for each in pieces):
         return text
     # A list of bare strings is one of paragraphs.
