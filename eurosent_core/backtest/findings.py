@@ -21,10 +21,12 @@ _EMPTY_SHARE = 0.05
 def findings_of(
     contender: Contender, periods: Periods, events: Sequence[KnownEvent] = ()
 ) -> Findings:
+    skip = int(periods.is_average)
+
     def lead(stories: Stories) -> Lead:
         total = int(periods.count(stories).sum())
         tone = periods.tone(stories)
-        return lead_of(tone, periods.changes, periods.frequency, periods.levels, total)
+        return lead_of(tone, periods.changes, periods.frequency, periods.levels, total, skip)
 
     tone = lead(contender.stories)
     without = contender.without_market_reports and lead(contender.without_market_reports)
@@ -69,8 +71,13 @@ def _warnings(contender: Contender, periods: Periods, lead: Lead) -> Iterator[st
                 "zone does the same, by passing off later posts as earlier ones. Check "
                 "--time-zone, --close-time and --close-zone before you trust it."
             )
-    if lead.predictive and periods.frequency == "monthly":
+        elif (same := lead.at(0)) and same.low < 0 < same.high:
+            yield (
+                "Tone is tied to the next session but not to its own. Prices that were really set "
+                "at the day's start look the same. If these were, add --close-time 00:00."
+            )
+    if lead.predictive and periods.frequency == "monthly" and not periods.is_average:
         yield (
-            "If the series is an average over each month, anything that moves with it seems to "
-            "lead it by a month. Tone then foretells the published figure, not the thing measured."
+            "If the series is an average over each month and its file does not say so, anything "
+            "that moves with it seems to lead it by a month. Prefer end-of-month values."
         )

@@ -32,12 +32,17 @@ def lead_of(
     frequency: Frequency,
     levels: Floats | None = None,
     stories: int = 0,
+    skip: int = 0,
 ) -> Lead:
+    """`skip` is the number of periods after a tone that cannot show a lead.
+
+    It is 1 for a series of averages, where a move also changes the next period's average.
+    """
     furthest = _FURTHEST_LAG[frequency]
     tried = (correlation(tone, changes, lag) for lag in range(-furthest, furthest + 1))
     lags = [lag for lag in tried if lag]
-    tests = granger_tests(tone, changes, frequency)
-    ahead = [each for each in lags if each.lag > 0]
+    tests = granger_tests(tone, changes, frequency, skip)
+    ahead = [each for each in lags if each.lag > skip]
     with_level = None if levels is None else correlation(tone, levels, 0)
     return Lead(
         predictive=comes_first("tone", tests),
@@ -47,7 +52,7 @@ def lead_of(
         stories=stories,
         lags=lags,
         granger=tests,
-        forecast=forecast(tone, changes),
+        forecast=forecast(tone, changes, skip),
         level_correlation=with_level.correlation if with_level else None,
     )
 
@@ -80,7 +85,9 @@ def correlation(tone: Floats, changes: Floats, lag: int) -> Lag | None:
     return Lag(lag, r, low, high, len(x))
 
 
-def granger_tests(tone: Floats, changes: Floats, frequency: Frequency) -> list[GrangerTest]:
+def granger_tests(
+    tone: Floats, changes: Floats, frequency: Frequency, skip: int = 0
+) -> list[GrangerTest]:
     """Granger's (1969) test each way at each order, with Holm's correction over all of them."""
     if not (varies(tone) and varies(changes)):
         return []
@@ -93,19 +100,21 @@ def granger_tests(tone: Floats, changes: Floats, frequency: Frequency) -> list[G
         (cause, order, *result)
         for cause, pair in ways.items()
         for order in orders
-        if (result := _granger(*pair, order, max(orders)))
+        if (result := _granger(*pair, order, max(orders), skip if cause == "tone" else 0))
     ]
     corrected = multipletests([p for *_, p in found], method="holm")[1].tolist() if found else []
     return [GrangerTest(*test, p) for test, p in zip(found, corrected, strict=True)]
 
 
-def forecast(tone: Floats, changes: Floats) -> Forecast | None:
+def forecast(tone: Floats, changes: Floats, skip: int = 0) -> Forecast | None:
     """Forecast each change after the first third from the periods before it alone.
 
     The baseline knows the last change; its rival also knows the last tone. The p-value is
     Clark and West's (2007), which allows for the rival having to estimate one more number.
     """
-    known = np.column_stack([np.ones(len(tone)), shifted(changes, 1), shifted(tone, 1)])
+    known = np.column_stack(
+        [np.ones(len(tone)), shifted(changes, 1 + skip), shifted(tone, 1 + skip)]
+    )
     rows = np.isfinite(known.sum(axis=1) + changes)
     X, y = known[rows], changes[rows]
     first = max(len(y) // 3, FEWEST_PAIRS)
@@ -133,10 +142,12 @@ def _walk_forward(X: Floats, y: Floats, first: int) -> Floats:
     return np.asarray((X[first:] * weights[:, :, 0]).sum(axis=1))
 
 
-def _granger(cause: Floats, target: Floats, order: int, own: int) -> tuple[float, float] | None:
+def _granger(
+    cause: Floats, target: Floats, order: int, own: int, skip: int
+) -> tuple[float, float] | None:
     past = np.column_stack(
-        [shifted(cause, lag) for lag in range(1, order + 1)]
-        + [shifted(target, lag) for lag in range(1, own + 1)]
+        [shifted(cause, lag + skip) for lag in range(1, order + 1)]
+        + [shifted(target, lag + skip) for lag in range(1, own + 1)]
     )
     rows = np.isfinite(target + past[:, 0] + past[:, order])
     if rows.sum() < past.shape[1] + FEWEST_PAIRS or not varies(target[rows]):

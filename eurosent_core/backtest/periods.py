@@ -27,6 +27,8 @@ Change = Literal["percent", "difference", "as-is"]
 UNIT = {"daily": "session", "monthly": "month"}
 FEWEST_PERIODS = {"daily": 30, "monthly": 20}
 FEWEST_PAIRS = 12
+# Midnight here is just before currency files begin their day, and before most exchanges open.
+DAY_START_ZONE = "Europe/Berlin"
 # A longer period is a hole in the file, and its change is not comparable with the others.
 _LONGEST_S = {"daily": 10 * DAY_S, "monthly": 35 * DAY_S}
 _SATURDAY = 5
@@ -42,12 +44,17 @@ def varies(values: Floats) -> bool:
 
 @dataclass(frozen=True)
 class Timing:
-    """When a row's value is set: at `close` on its day, or as day `cut_day` of its month ends."""
+    """When a row's value is set: at `close` on its day, or as day `cut_day` of its month ends.
+
+    The rows dated `set_at_start` are the exception: theirs is set as their day or month begins.
+    """
 
     frequency: Frequency = "daily"
     close: time = time(17, 30)
     zone: str = "Europe/Berlin"
     cut_day: int = 31
+    set_at_start: frozenset[date] = frozenset()
+    is_average: bool = False
 
     def cut(self, day: date) -> int:
         """
@@ -57,6 +64,9 @@ class Timing:
         '2012-03-01T00:00:00Z'
         """
         close = self.close
+        if day in self.set_at_start:
+            first = day.replace(day=1) if self.frequency == "monthly" else day
+            return int(datetime.combine(first, time(), ZoneInfo(DAY_START_ZONE)).timestamp())
         if self.frequency == "monthly":
             last = min(self.cut_day, monthrange(day.year, day.month)[1])
             day, close = day.replace(day=last) + timedelta(days=1), time()
@@ -109,6 +119,7 @@ class Periods:
     ends: Ints
     levels: Floats
     changes: Floats
+    is_average: bool = False
 
     def __len__(self) -> int:
         return len(self.dates)
@@ -148,7 +159,9 @@ class Periods:
         span = slice(held[0], held[-1] + 1)
         starts, ends = self.starts[span], self.ends[span]
         levels, changes = self.levels[span], self.changes[span]
-        return Periods(self.frequency, self.dates[span], starts, ends, levels, changes)
+        return Periods(
+            self.frequency, self.dates[span], starts, ends, levels, changes, self.is_average
+        )
 
 
 def _sessions(dates: Sequence[date], values: Sequence[float], change: Change) -> Sequence[int]:
@@ -175,7 +188,8 @@ def periods_of(
     row_at = {timing.cut(dates[row]): row for row in rows}
     if len(row_at) < 2:
         raise InputError("The series has one value, so it has no change. Give a longer series.")
-    cuts = np.array(list(row_at), dtype=np.int64)
+    # A late close can fall after the next day's start, but periods must not overlap.
+    cuts = np.minimum.accumulate(np.array(list(row_at), dtype=np.int64)[::-1])[::-1]
     levels = np.array([values[row] for row in row_at.values()], dtype=np.float64)
     if change == "percent" and levels.min() <= 0:
         raise InputError(
@@ -188,4 +202,12 @@ def periods_of(
         changes = np.diff(100 * np.log(levels) if change == "percent" else levels)
     changes[np.diff(cuts) > _LONGEST_S[timing.frequency]] = np.nan
     kept_dates = [dates[row] for row in row_at.values()]
-    return Periods(timing.frequency, kept_dates[1:], cuts[:-1], cuts[1:], levels[1:], changes)
+    return Periods(
+        timing.frequency,
+        kept_dates[1:],
+        cuts[:-1],
+        cuts[1:],
+        levels[1:],
+        changes,
+        timing.is_average,
+    )

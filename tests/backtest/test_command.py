@@ -199,3 +199,14 @@ def test_an_unknown_topic_is_refused_with_the_choices_before_any_post_is_read(tm
     _, *flags = arguments(tmp_path, at(10), "--topic", "Italy")
     with pytest.raises(InputError, match=r"Did you mean --topic it\? Choose from: all, at, be"):
         app(["backtest", "no-such-archive", *map(str, flags)], standalone_mode=False)
+
+
+@pytest.mark.parametrize(("topic", "code"), [("it", "IT"), ("gr", "EL")])
+def test_a_country_is_not_tested_against_the_euro_areas_survey_unasked(tmp_path, topic, code):
+    rows = [f"2012-0{n}-28,{place},ESI,9{n}" for n in (1, 2, 3) for place in ("EA", "EL", "IT")]
+    (survey := tmp_path / "esi.csv").write_text("\n".join(["date,country,series,value", *rows]))
+    words = ["no-such-archive", "--market", str(survey), "--out", str(tmp_path), "--topic", topic]
+    with pytest.raises(InputError, match=f"Add --where country={code}.*EA, EL, IT"):
+        app(["backtest", *words], standalone_mode=False)
+    with pytest.raises(InputError, match="no-such-archive"):
+        app(["backtest", *words, "--where", "country=EA"], standalone_mode=False)

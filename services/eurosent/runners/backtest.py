@@ -14,8 +14,16 @@ from eurosent.files.options import ReadOptions
 from eurosent.runners.replay import Replay, replayed, write_results
 from eurosent.settings import Settings
 from eurosent_core import Classifier
+from eurosent_core.alerts.names import COUNTRIES
 from eurosent_core.backtest.inputs import MARKET_REPORTS, Backtest, Contender, stories_on
-from eurosent_core.backtest.periods import Change, Periods, Timing, periods_of, varies
+from eurosent_core.backtest.periods import (
+    DAY_START_ZONE,
+    Change,
+    Periods,
+    Timing,
+    periods_of,
+    varies,
+)
 from eurosent_core.counting.counts import DAY_S, Ints
 from eurosent_core.errors import InputError
 from eurosent_core.records import ALL_TOPICS
@@ -27,6 +35,9 @@ _SURVEY = re.compile(r"(?i)(?<![a-z])(esi|pmi|ifo|zew|sentix)(?![a-z])|sentiment
 _RATE = re.compile(
     r"(?i)yield|spread|euribor|interest|rendite|unemployment|\^(tnx|tyx|fvx|irx)"
     r"|(?<![a-z])(dgs\d|irlt|\d+-?(y|yr|year)(?![a-z]))"
+)
+_AVERAGE = re.compile(
+    r"(?i)average of observations|(monthly|period) average|\.SP00\.A\b|(?<![a-z])irlt"
 )
 _CHANGES = {
     "percent": "its change in per cent",
@@ -64,6 +75,7 @@ def backtest(
     for classifier in classifiers:
         _check_topic(topic, classifier)
     market = _read_series(series)
+    _check_country(topic, market)
     timing, change, assumptions = conventions(market, series)
     periods = periods_of(market.dates, market.values, timing, change)
     listed = read_events(events_file, reading) if events_file else []
@@ -118,10 +130,28 @@ def conventions(market: Market, given: SeriesOptions) -> tuple[Timing, Change, l
         if not given.close_time:
             cut += f" ({'from the file' if known else 'assumed'}; see --close-time, --close-zone)"
 
+    sentences = [f"{cut}."]
+    # A --cut-day, or a --close-time in the morning, says itself when opening values are set.
+    is_told = given.cut_day or (given.close_time and given.close_time < time(12))
+    if (days := market.set_at_start) and not is_told:
+        timing = replace(timing, set_at_start=days)
+        unit = "day" if market.frequency == "daily" else "month"
+        sentences = sentences * (len(days) < len(market.dates)) + [
+            f"In {len(days):,} of {len(market.dates):,} rows, from {min(days)} on, "
+            f"{market.column!r} is the price at the {unit}'s start. Their tone ends as that "
+            f"{unit} begins in {DAY_START_ZONE}."
+        ]
+    if market.frequency == "monthly" and _AVERAGE.search(clues):
+        timing = replace(timing, is_average=True)
+        sentences.append(
+            f"{market.name} is an average over each month, so a month's move is partly in the "
+            "next month's change. The tests of a lead and the forecast skip that month."
+        )
+
     is_level = survey or min(market.values) <= 0 or _RATE.search(clues)
     change = given.change or ("difference" if is_level else "percent")
     measure = f"{market.name} is measured by {_CHANGES[change]}"
-    return timing, change, [f"{cut}.", measure + ("." if given.change else " (see --change).")]
+    return timing, change, [*sentences, measure + ("." if given.change else " (see --change).")]
 
 
 def contender_of(
@@ -196,6 +226,16 @@ def _check_topic(topic: str, classifier: Classifier) -> None:
         meant = _topic_codes([topic], classifier).get(topic)
         hint = f" Did you mean --topic {meant}?" if meant else ""
         raise InputError(f"There is no topic {topic!r}.{hint} Choose from: {', '.join(known)}.")
+
+
+def _check_country(topic: str, market: Market) -> None:
+    if topic in COUNTRIES and market.countries:
+        code = "EL" if topic == "gr" and "GR" not in market.countries else topic.upper()
+        raise InputError(
+            f"--topic {topic} is about {COUNTRIES[topic]}, but the series would be the euro "
+            f"area's. Add --where country={code}, or country=EA if you mean that. The file has: "
+            f"{', '.join(market.countries)}."
+        )
 
 
 def _read_series(series: SeriesOptions) -> Market:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date, time
-from itertools import pairwise, takewhile
+from itertools import compress, pairwise, takewhile
 from pathlib import Path
 from statistics import median
 from typing import Any, Literal
@@ -12,6 +12,7 @@ from typing import Any, Literal
 from eurosent.files.layouts.known import ALIASES, OWN
 from eurosent.files.layouts.rows import Chunk
 from eurosent.files.limits import MAX_SERIES_ROWS, UnreadableError
+from eurosent.files.markets.openings import opening_rows, range_columns
 from eurosent.files.options import ReadOptions
 from eurosent.files.tables.headers import mostly
 from eurosent.files.tables.plan import Plan, plan_for
@@ -26,6 +27,7 @@ from eurosent.files.values.times import looks_like_time
 from eurosent_core.errors import InputError
 
 _SERIES_KEY = re.compile(r"\b[A-Z]{2,}\.[DBM](?:\.\w+){3,}")  # as the ECB writes them
+_YAHOO_CURRENCY = re.compile(r"[A-Z]{3}=X|(?<![a-z])[a-z]{6}=x")
 _LOWEST_INDEX = 10
 # Long tables hold many series; unless told otherwise, these are the ones meant.
 _DEFAULT_ROWS = {"series": "ESI", "country": "EA"}
@@ -44,6 +46,8 @@ class Market:
     """Dates are as the file gives them, oldest first, and each has a value.
 
     `close_time` and `close_zone` are None unless the file fixes when a day's value is set.
+    `set_at_start` holds the dates whose value is of the start of the day or month.
+    `countries` are those that a long table offers, if the euro area was taken by default.
     """
 
     name: str
@@ -56,6 +60,8 @@ class Market:
     rows_without_value: int = 0
     note: str = ""
     titles: str = ""  # what else the file says about the series
+    set_at_start: frozenset[date] = frozenset()
+    countries: tuple[str, ...] = ()
 
 
 class SeveralSeriesError(InputError):
@@ -83,12 +89,15 @@ def market_of(plan: Plan, options: ReadOptions) -> Market:
     table = plan.table
     plan.require("time")
     column = _value_column(plan, options)
-    where = dict(plan.where)
+    where, countries = dict(plan.where), set[str]()
     if len(table.named(" ".join(_DEFAULT_ROWS))) == 2 and _holds(table, "series", "ESI"):
         defaults = {table.named(name)[0]: value for name, value in _DEFAULT_ROWS.items()}
         where = defaults | where
+        if (country := table.named("country")[0]) not in plan.where:
+            countries = {str(cell) for cell in table.sample[country] if not is_missing(cell)}
     roles = {role: plan.roles[role] for role in TIME_ROLES if role in plan.roles}
-    plan = replace(plan, layout=OWN, roles=roles | {"value": [column]}, where=where)
+    roles |= {"value": [column], **range_columns(table, column)}
+    plan = replace(plan, layout=OWN, roles=roles, where=where)
     settle_monthly_order(plan.clock, table.sample.get(roles["time"][0], ()))
     rows = [
         (day, value, chunk, row)
@@ -140,9 +149,23 @@ def market_of(plan: Plan, options: ReadOptions) -> Market:
         note += f", set at {close_time:%H:%M} {close_zone}"
     values = [series[day] for day in dates]
     name = _name(table, column, where, titles)
+    if roles.get("open") == [column]:
+        at_start = [True] * len(dates)
+    elif "open" in roles:
+        row_of = {day: (chunk, row) for day, (*_, chunk, row) in zip(days, rows, strict=True)}
+        at_start = opening_rows(values, [_range_of(*row_of[day], comma) for day in dates])
+    else:
+        is_yahoo = bool(_YAHOO_CURRENCY.search(f"{Path(table.name).name} {name} {titles}"))
+        at_start = [is_yahoo and frequency == "daily"] * len(dates)
     return Market(
-        name, dates, values, frequency, close_time, close_zone, column, blanks, note + ".", titles
-    )
+        name, dates, values, frequency, close_time, close_zone, column, blanks, note + ".", titles,
+        frozenset(compress(dates, at_start)), tuple(sorted(countries)),
+    )  # fmt: skip
+
+
+def _range_of(chunk: Chunk, row: int, comma: bool) -> list[float | None]:
+    columns = map(chunk.columns.get, ("open", "high", "low"))
+    return [number(cells[row], comma) if cells else None for cells in columns]
 
 
 def _sound(plan: Plan) -> Iterator[Chunk]:
