@@ -106,6 +106,9 @@ class Cluster:
         with open_admin(self.settings) as admin:
             return group_lag(admin, getattr(self.names, service), topic, partitions)
 
+    def is_drained(self):
+        return not (self.lag("processor") or self.lag("aggregator"))
+
     def drain(self, timeout_s=180):
         for service in ("processor", "aggregator"):
             wait_until(lambda: not self.lag(service), timeout_s, f"the {service}")  # noqa: B023

@@ -10,7 +10,7 @@ import shutil
 import signal
 import socket
 import subprocess
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import redis
@@ -105,7 +105,7 @@ class Kafka(Program):
         ]
         super().__init__(folder, [*self._java, "kafka.Kafka", "server.properties"])
         self.port, controller = lasting_port(), f"127.0.0.1:{lasting_port()}"
-        self.address = f"127.0.0.1:{self.port}"
+        self.address, self.controller = f"127.0.0.1:{self.port}", controller
         self.properties = {
             "process.roles": "broker,controller",
             "node.id": 1,
@@ -136,6 +136,23 @@ class Kafka(Program):
 
     def is_ready(self):
         return b"Kafka Server started" in (self.folder / "log").read_bytes()[self._log_start :]
+
+
+@contextmanager
+def kafka_cluster(folder, size):
+    """Running nodes that are each a broker and a voter, and that each hold the groups' offsets."""
+    nodes = [Kafka(Path(folder, f"kafka-{number}")) for number in range(size)]
+    voters = ",".join(f"{number}@{node.controller}" for number, node in enumerate(nodes))
+    with ExitStack() as running:
+        for number, node in enumerate(nodes):
+            node.properties |= {
+                "node.id": number,
+                "controller.quorum.voters": voters,
+                "offsets.topic.replication.factor": size,
+                "min.insync.replicas": size // 2 + 1,
+            }
+            running.callback(node.launch().kill)  # none is ready before most have started
+        yield [node.wait_ready() for node in nodes]
 
 
 class Redis(Program):

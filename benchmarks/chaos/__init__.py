@@ -1,0 +1,1 @@
+"""Harm the cluster while posts flow, and check every count. See docs/chaos.md."""
