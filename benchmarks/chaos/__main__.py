@@ -26,7 +26,7 @@ SHORT = [
     "flush redis",
 ]
 FULL = [*BLOWS, *list(KILLS) * 4]
-LIVE = ["kill processor", "kill aggregator", "roll back redis"]
+LIVE = ["kill processor", "kill aggregator", "roll back redis", "flush redis"]
 
 
 def run(folder, brokers, blows, posts, seed):

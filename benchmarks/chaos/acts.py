@@ -15,10 +15,10 @@ def load_archives(stage, blows, posts, copies=2):
 
 
 def warm_up_and_go_live(stage, blows, copies=2):
-    """No flush belongs here: Kafka never held the warm-up, so it cannot be rebuilt."""
     stage.feed = Desk(stage, _portions(blows))
-    stage.start("aggregator", arguments=["--warm-up", stage.feed.history])
-    stage.start(*["processor"] * copies, *["aggregator"] * (copies - 1))
+    for _ in range(copies):  # the first loads it; any of them may have to after a flush
+        stage.start("aggregator", arguments=["--warm-up", stage.feed.history])
+    stage.start(*["processor"] * copies)
     _play(stage, blows, checks.no_alert_comes_before_the_fall)
 
 

@@ -31,6 +31,11 @@ def buckets_are_exact(stage):
     return {"counts too low": len(due - found), "counts too high": len(found - due)}
 
 
+def no_loss_is_reported(stage):
+    """No blow takes a record from Kafka, so a reported loss would page somebody for nothing."""
+    return {"losses reported": len(stage.store.kafka_offsets().losses)}
+
+
 def the_planted_fall_is_found(stage):
     start, end = stage.feed.gloomy
     found = any(
@@ -53,4 +58,4 @@ def alerts_are_those_of_a_replay(stage):
 
 
 # True whenever the cluster has caught up with what was sent.
-ALWAYS = [totals_are_exact, buckets_are_exact]
+ALWAYS = [totals_are_exact, buckets_are_exact, no_loss_is_reported]

@@ -8,11 +8,13 @@ from pathlib import Path
 from uuid import uuid4
 
 from kafka import KafkaProducer
+from kafka.admin import OffsetSpec
 from prometheus_client.parser import text_string_to_metric_families
 
 from eurosent.settings import load_settings
 from eurosent.store import open_store
 from eurosent.wire.connection import open_admin
+from eurosent.wire.extents import offsets_at
 from eurosent.wire.topics import ensure_topics, group_lag, names
 from tests.cluster.servers import Program, lasting_port
 from tests.support import EUROSENT, eurosent, wait_until
@@ -107,7 +109,14 @@ class Cluster:
             return group_lag(admin, getattr(self.names, service), topic, partitions)
 
     def is_drained(self):
-        return not (self.lag("processor") or self.lag("aggregator"))
+        """It asks the store, as the aggregators' group is ahead of one that has lost its data."""
+        if self.lag("processor"):
+            return False
+        with open_admin(self.settings) as admin:
+            partitions = range(self.settings.kafka_partitions)
+            ends = offsets_at(admin, self.names.scored, partitions, OffsetSpec.LATEST)
+        stored = self.store.kafka_offsets()
+        return all(stored.place(number).next >= end for number, end in ends.items())
 
     def drain(self, timeout_s=180):
         for service in ("processor", "aggregator"):

@@ -19,9 +19,9 @@ OFFSETS_BEFORE_THE_ACKNOWLEDGEMENT = """
 from eurosent.cluster.processor.service import _Processor
 forward = _Processor._forward
 
-async def hasty(self, records):
-    self._member.finish(records[-1:])
-    await forward(self, records)
+async def hasty(self, run):
+    self._member.finish(run.records[-1:])
+    await forward(self, run)
 
 _Processor._forward = hasty
 """
@@ -32,14 +32,14 @@ Pipeline.watch = lambda self, *keys: watch(self, "a key that nobody writes")
 """
 ONE_IN_TEN_TAKEN_FOR_A_REPEAT = """
 from eurosent.store import commit
-first_sightings = commit._first_sightings
+first_sightings = commit.first_sightings
 
 def forgetful(*arguments):
     fresh = first_sightings(*arguments)
     fresh[9::10] = False
     return fresh
 
-commit._first_sightings = forgetful
+commit.first_sightings = forgetful
 """
 
 
@@ -50,8 +50,8 @@ def stage(cluster, kafka, tmp_path):
 
 
 def test_archives_are_counted_exactly_through_kills_a_rollback_and_a_flush(stage):
-    blows = ["kill collector", "refuse and kill processor", "delay a write", "roll back redis"]
-    blows += ["flush redis", "kill redis"]
+    blows = ["kill redis", "refuse and kill processor", "delay a write", "roll back redis"]
+    blows += ["flush redis", "kill aggregator"]
     load_archives(stage, blows, 25_000, copies=1)
     rows, failed = report([stage], blows)
     assert not failed, rows
@@ -59,7 +59,7 @@ def test_archives_are_counted_exactly_through_kills_a_rollback_and_a_flush(stage
 
 
 def test_an_outside_producer_after_a_warm_up_is_counted_exactly_and_alerts(stage):
-    blows = ["kill aggregator", "roll back redis"]
+    blows = ["roll back redis", "flush redis"]
     warm_up_and_go_live(stage, blows, copies=1)
     rows, failed = report([stage], blows)
     assert not failed, rows

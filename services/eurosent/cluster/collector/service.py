@@ -14,6 +14,7 @@ from eurosent.wire.connection import BrokerError
 from eurosent.wire.retention import shorten_for_x
 from eurosent.wire.sender import Sender
 from eurosent_core.counting.counts import HOUR_S
+from eurosent_core.counting.progress import LOAD_SUFFIX
 from eurosent_core.errors import InputError
 from eurosent_core.records import Batch, Heartbeat, Pulse
 
@@ -26,7 +27,7 @@ async def run_collector(
     service: Service, settings: Settings, clock: Clock, *, only_files: bool = False
 ) -> None:
     """With `only_files` it ends with the files, under a name that leaves the live cursors be."""
-    name = f"{settings.collector_name}-files" if only_files else settings.collector_name
+    name = settings.collector_name + LOAD_SUFFIX if only_files else settings.collector_name
     sources = build_sources(settings, clock)
     if only_files:
         for check in await sources[0].check():
