@@ -54,7 +54,7 @@ def test_archives_are_counted_exactly_through_kills_a_rollback_and_a_flush(stage
     blows += ["flush redis", "kill aggregator"]
     load_archives(stage, blows, 25_000, copies=1)
     rows, failed = report([stage], blows)
-    assert not failed, rows
+    assert not failed, str(rows)
     assert rows["posts sent"] == 25_000
 
 
@@ -62,7 +62,7 @@ def test_an_outside_producer_after_a_warm_up_is_counted_exactly_and_alerts(stage
     blows = ["roll back redis", "flush redis"]
     warm_up_and_go_live(stage, blows, copies=1)
     rows, failed = report([stage], blows)
-    assert not failed, rows
+    assert not failed, str(rows)
 
 
 @pytest.mark.parametrize(
