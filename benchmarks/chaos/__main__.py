@@ -47,7 +47,7 @@ def report(stages, blows):
         "posts sent": sum(len(stage.sent) for stage in stages),
         "blows": len(blows),
         "blows that met their target at work": sum(stage.blows_at_work for stage in stages),
-        "posts delivered again, and dropped": sum(stage.repeated for stage in stages),
+        "repeats dropped since the last flush": sum(stage.repeated for stage in stages),
     }
     return {**rows, **faults}, any(faults.values())
 

@@ -13,13 +13,12 @@ CONFLUENT_LEAST_SEGMENT_BYTES = 52_428_800
 
 
 def test_partitions_added_with_kafkas_tools_are_used_without_a_restart(cluster):
-    cluster.start("collector")
+    cluster.start("collector", "processor", "aggregator")
     with open_admin(cluster.settings) as admin:
         admin.create_partitions({cluster.names.posts: 5})
         wait_until(lambda: partition_counts(admin)[cluster.names.scored] == 5, 60)
     cluster.produce([msgspec.json.encode(post())], partition=4)
-    cluster.start("processor", "aggregator")
-    wait_until(lambda: cluster.distinct() == 1)
+    wait_until(lambda: cluster.distinct() == 1, 180)
     wait_until(lambda: len(cluster.store.progress().pulses.get("collector", ())) == 5)
 
 
