@@ -238,6 +238,9 @@ def term_map(names: Sequence[str], places: Floats, marked: Sequence[bool]) -> Ma
         axes.plot(*np.column_stack([places[row], label]), color=MUTED, lw=0.4)
         weight = "bold" if marked[row] else "normal"
         axes.text(label[0], label[1], names[row], va="center", weight=weight)
+    axes.set_xlim(
+        places[:, 0].min() - 0.05 * spans[0], max(label[0] + 1.4 * width for label, width in taken)
+    )
     return full_width(axes, "A map of the terms")
 
 
