@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from eurosent.cli.commands.lab.options import CommonFlags, with_groups
-from eurosent.cli.commands.lab.session import Session, importing, note
+from eurosent.cli.commands.lab.session import Session, note
 from eurosent.cli.options import ModelFile
 from eurosent.cli.reading import with_reading
 from eurosent.files.options import ReadOptions
@@ -64,10 +64,9 @@ def similar(
     """The terms and posts nearest to a word or a text by LSA, with a map."""
     session = Session("similar", common)
     texts = _read(session, files, reading)
-    with importing():
-        from eurosent.reports import lab_space
-        from eurosent_core.lab.space import BALANCED, Space
-        from eurosent_core.model.recipe import Weighting
+    from eurosent.reports import lab_space
+    from eurosent_core.lab.space import BALANCED, Space
+    from eurosent_core.model.recipe import Weighting
 
     weighting = BALANCED if weights == "tfidf" else Weighting(weights)
     space = Space(texts, dimensions, weighting, min_frequency, common.seed)
@@ -99,12 +98,11 @@ def cluster(
     reading: ReadOptions,
 ) -> None:
     """The themes of an archive by k-means, with their terms, typical posts and tone."""
-    with importing():
-        from eurosent.reports import lab_space
-        from eurosent.settings import load_settings
-        from eurosent_core import Classifier
-        from eurosent_core.lab.space import BALANCED, Space
-        from eurosent_core.lab.themes import find_themes
+    from eurosent.reports import lab_space
+    from eurosent.settings import load_settings
+    from eurosent_core import Classifier
+    from eurosent_core.lab.space import BALANCED, Space
+    from eurosent_core.lab.themes import find_themes
 
     classifier = Classifier.load(model or load_settings().model)
     session = Session("cluster", common)

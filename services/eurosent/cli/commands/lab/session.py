@@ -1,12 +1,9 @@
 """What every study does first and last: read the posts, show progress, hand over the report."""
 
-import gc
 import math
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,17 +22,6 @@ _ENOUGH_TESTS = 20_000  # of single posts, over all repeats; more would change n
 
 def note(message: str) -> None:
     print(message, file=sys.stderr)
-
-
-@contextmanager
-def importing() -> Iterator[None]:
-    """Pause the garbage collector, which would search scikit-learn's new objects in vain."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 class FitCounter:
@@ -89,8 +75,7 @@ class Session:
         print(report.as_json() if self.flags.as_json else report.as_text(), flush=True)
         if self.flags.report:
             path = self.report_path()
-            with importing():
-                report.write_page(path)
+            report.write_page(path)
             if path != self.flags.out:
                 path.with_suffix(".json").write_text(report.as_json(), encoding="utf-8")
             note(f"Wrote {path}.")
@@ -100,21 +85,20 @@ def open_bench(
     session: Session, files: list[Path], reading: ReadOptions, flags: SplitFlags, most_repeats: int
 ) -> "Bench":
     seed = session.flags.seed
-    with importing():
-        from joblib import cpu_count
+    from joblib import cpu_count
 
-        from eurosent_core.lab import splits
-        from eurosent_core.lab.bench import Bench
+    from eurosent_core.lab import splits
+    from eurosent_core.lab.bench import Bench
 
-        corpus = _read(session, files, reading, flags.sample)
-        if flags.split == "time":
-            holdouts = splits.by_time(corpus, flags.test_share)
-        elif flags.split == "holdout":
-            holdouts = splits.hold_out(corpus, flags.test_share, seed)
-        else:
-            enough = max(1, _ENOUGH_TESTS * most_repeats // 10 // len(corpus))
-            repeats = flags.repeats or min(most_repeats, enough)
-            holdouts = splits.cross_validation(corpus, flags.folds, repeats, seed)
+    corpus = _read(session, files, reading, flags.sample)
+    if flags.split == "time":
+        holdouts = splits.by_time(corpus, flags.test_share)
+    elif flags.split == "holdout":
+        holdouts = splits.hold_out(corpus, flags.test_share, seed)
+    else:
+        enough = max(1, _ENOUGH_TESTS * most_repeats // 10 // len(corpus))
+        repeats = flags.repeats or min(most_repeats, enough)
+        holdouts = splits.cross_validation(corpus, flags.folds, repeats, seed)
     session.report_path()
     session.method = _method(corpus, holdouts.description, seed)
     jobs = flags.jobs or cpu_count()

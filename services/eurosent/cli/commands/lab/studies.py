@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from eurosent.cli.commands.lab.options import CommonFlags, SplitFlags, choices, numbers, with_groups
-from eurosent.cli.commands.lab.session import Session, importing, note, open_bench
+from eurosent.cli.commands.lab.session import Session, note, open_bench
 from eurosent.cli.reading import with_reading
 from eurosent.files.options import ReadOptions
 
@@ -94,10 +94,9 @@ def grid(
     Both are tried, unless the flags or the recipe concern only one of them.
     """
     knn, svm = _base(recipe or "thesis-knn"), _base(recipe or "thesis-svm")
-    with importing():
-        from eurosent.reports import lab_sections
-        from eurosent_core.lab import studies
-        from eurosent_core.lab.outcome import best_of
+    from eurosent.reports import lab_sections
+    from eurosent_core.lab import studies
+    from eurosent_core.lab.outcome import best_of
 
     by_k, by_c = bool(k), bool(kernel or log2_c or log2_gamma)
     if not (by_k or by_c):
@@ -168,10 +167,9 @@ def select(
 ) -> None:
     """The most telling terms, and the accuracy that is left with those alone."""
     base, tops = _base(recipe), numbers("--top", top, 1, 1_000_000)
-    with importing():
-        from eurosent.reports import lab_sections
-        from eurosent_core.lab import studies
-        from eurosent_core.lab.outcome import best_of
+    from eurosent.reports import lab_sections
+    from eurosent_core.lab import studies
+    from eurosent_core.lab.outcome import best_of
 
     known = studies.FILTERS + studies.WRAPPERS
     methods = choices("--method", method, known) if method else studies.FILTERS
