@@ -87,6 +87,22 @@ class Watcher:
         still_open = *memory.alerts.values(), *memory.silences.values()
         return [replace(alert, end=max(memory.position, alert.time)) for alert in still_open]
 
+    def succeed(self, old: "Watcher") -> tuple[list[Alert], list[Alert]]:
+        """Take over the open alerts of a watcher that saw the same time with other counts.
+
+        Returns its alerts that end here, and the open ones that only this watcher has.
+        """
+        memory, opened = self._memory, []
+        inherited = {(a.kind, a.topic, a.direction): a for a in old._memory.alerts.values()}
+        for slot, alert in memory.alerts.items():
+            if same := inherited.pop((alert.kind, alert.topic, alert.direction), None):
+                memory.alerts[slot] = same
+            else:
+                opened.append(alert)
+        memory.silences = dict(old._memory.silences)
+        ended = [replace(a, end=max(memory.position, a.time)) for a in inherited.values()]
+        return ended, opened
+
     def relearn(self, changed: Callable[[str], bool]) -> None:
         """These sources' baselines start afresh at their next post, as after a change of model."""
         memory = self._memory

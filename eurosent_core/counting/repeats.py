@@ -7,6 +7,7 @@ own rows, so there an id that comes back with another time and another text is a
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from eurosent_core.counting.counts import DAY_S, Ints
@@ -18,13 +19,17 @@ TIME_HALF, TEXT_HALF, ANY = np.int64(-1 << 32), np.int64(0xFFFF_FFFF), 0
 _ODD_64_BIT = np.int64(-0x61C8864680B583EB)
 
 
-def fingerprints(posts: Sequence[Post]) -> Ints:
+def text_hashes(posts: Sequence[Post]) -> Ints:
+    hashes = [xxh3_64_intdigest(post.text.encode()) for post in posts]
+    return np.array(hashes, np.uint64).view(np.int64)
+
+
+def fingerprints(posts: Sequence[Post], seconds: NDArray[np.float64]) -> Ints:
+    """`seconds` are the posts' Unix times."""
     local = np.array([post.local_id for post in posts], dtype=bool)
     if not local.any():
         return np.full(len(posts), ANY, np.int64)
-    hashes = [xxh3_64_intdigest(post.text.encode()) for post in posts]
-    texts = np.array(hashes, np.uint64).view(np.int64)
-    seconds = np.array([post.time.timestamp() for post in posts])
+    texts = text_hashes(posts)
     times = np.rint(seconds * 1e6).astype(np.int64)
     # A date with no time of day is shared by all of a day's posts, so it proves nothing.
     times += np.where(seconds % DAY_S == 0, texts, 0)

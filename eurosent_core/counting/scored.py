@@ -1,8 +1,9 @@
 """The scoring step: a batch of posts in, one row of numbers a post out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
@@ -17,22 +18,33 @@ from eurosent_core.records import ALL_TOPICS, UNDECIDED, Batch, Deletion, Post, 
 if TYPE_CHECKING:
     from eurosent_core import Classifier
 
-# Columns of Scored.rows. TIME, STORY and CELL are 0 for a post that is not counted.
+# Columns of Scored.rows. STORY and CELL are 0 for a post that is not counted.
 KEY, TIME, STORY, CELL, OUTCOME = range(5)
 ROW_WIDTH = 5
 # An outcome is a label's code, or this. Codes below UNDECIDED are counted.
 IRRELEVANT = UNDECIDED + 1
 # Among a cell's topics, this marks a post that only a stand-alone topic wants. It is no topic's
-# name. A mark, unlike a fourth field, leaves every other cell as format 1 stores and sends it.
+# name.
 NOT_IN_ALL = "!all"
+ENGLISH = "en"
+
+
+class Reading(NamedTuple):
+    """A post's class in one topic, for another signal or where its tone differs from its label."""
+
+    signal: str
+    topic: str
+    class_name: str
 
 
 class Cell(NamedTuple):
-    """What decides which series a post is added to."""
+    """What decides which series a post is added to. Format 1 had only the first three fields."""
 
     source: str
     model: str
     topics: tuple[str, ...]
+    lang: str = ENGLISH
+    readings: tuple[Reading, ...] = ()
 
     @property
     def in_all(self) -> bool:
@@ -60,7 +72,7 @@ def post_keys(posts: Sequence[Post] | Sequence[Deletion]) -> Ints:
 
 @dataclass(frozen=True)
 class Scored:
-    """`rows` covers every post read; `posts` and `scores` only the counted ones, in order."""
+    """`rows`, `posts` and `scores` each have an entry for every post read."""
 
     rows: Ints
     posts: Sequence[Post]
@@ -73,40 +85,75 @@ class Scored:
     unknown_terms: int = 0
     # One for each row, or None if every post is identified by its id alone.
     fingerprints: Ints | None = None
+    model: str = ""
+
+    def only(self, chosen: NDArray[np.bool_]) -> "Scored":
+        """The same with only the chosen posts."""
+        if chosen.all():
+            return self
+        return replace(
+            self,
+            rows=self.rows[chosen],
+            posts=list(compress(self.posts, chosen.tolist())),
+            scores=self.scores[chosen],
+            fingerprints=None if self.fingerprints is None else self.fingerprints[chosen],
+        )
 
 
 def score(batch: Batch, classifier: "Classifier") -> Scored:
     posts = batch.posts
-    result = classifier.classify([post.text for post in posts], [post.lang for post in posts])
-    rows = np.zeros((len(posts), ROW_WIDTH), dtype=np.int64)
-    rows[:, KEY] = post_keys(posts)
+    seconds = np.array([post.time.timestamp() for post in posts])
+    scored = score_texts(
+        [post.text for post in posts],
+        [post.lang for post in posts],
+        [post.source for post in posts],
+        seconds.astype(np.int64),
+        classifier,
+    )
+    scored.rows[:, KEY] = post_keys(posts)
+    return replace(
+        scored,
+        posts=posts,
+        rejects=batch.rejects,
+        deletions=batch.deletions,
+        pulses=batch.pulses,
+        fingerprints=fingerprints(posts, seconds),
+    )
+
+
+def score_texts(
+    texts: list[str],
+    langs: Sequence[str | None],
+    sources: Sequence[str],
+    times: Ints,
+    classifier: "Classifier",
+) -> Scored:
+    """The part that depends on the model. The result has no posts, and its rows have no keys."""
+    result = classifier.classify(texts, langs)
+    rows = np.zeros((len(texts), ROW_WIDTH), dtype=np.int64)
+    rows[:, TIME] = times
     relevant, standalone = result.relevant_array, result.topic_masks & classifier.standalone_mask
     keeps_label = relevant | (standalone != 0) | (result.label_codes == UNDECIDED)
     rows[:, OUTCOME] = np.where(keeps_label, result.label_codes, IRRELEVANT)
 
     chosen = np.flatnonzero(rows[:, OUTCOME] < UNDECIDED)
-    counted = [posts[index] for index in chosen.tolist()]
     masks, in_all = np.where(relevant, result.topic_masks, standalone)[chosen], relevant[chosen]
-    sources = [post.source for post in counted]
-    places = list(zip(sources, masks.tolist(), in_all.tolist(), strict=True))
+    counted_sources = map(sources.__getitem__, chosen.tolist())
+    places = list(zip(counted_sources, masks.tolist(), in_all.tolist(), strict=True))
     named = {
         place: _cell(*place, classifier.model_id, classifier.topic_names) for place in set(places)
     }
-    rows[chosen, TIME] = [post.time.timestamp() for post in counted]
     # A copy outside `all` is another story, or it could take the place of a copy inside.
     rows[chosen, STORY] = result.stories[chosen] ^ ~in_all
     rows[chosen, CELL] = [named[place][0] for place in places]
     return Scored(
         rows,
-        counted,
-        result.score_array[chosen].astype(np.float32),
+        (),
+        result.score_array.astype(np.float32),
         dict(named.values()),
-        batch.rejects,
-        batch.deletions,
-        batch.pulses,
-        result.terms,
-        result.unknown_terms,
-        fingerprints(posts),
+        terms=result.terms,
+        unknown_terms=result.unknown_terms,
+        model=classifier.model_id,
     )
 
 

@@ -5,12 +5,22 @@ Repeated ids are the store's business, not this module's.
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import chain
+from itertools import chain, count
 
 import numpy as np
 
-from eurosent_core.counting.counts import COLUMNS, DAY_S, Ints, bucket_start, run_starts, sum_by
-from eurosent_core.counting.scored import CELL, KEY, OUTCOME, STORY, TIME
+from eurosent_core.counting.counts import (
+    COLUMNS,
+    DAY_S,
+    POSTS,
+    STORIES,
+    Ints,
+    bucket_start,
+    run_starts,
+    sum_by,
+)
+from eurosent_core.counting.scored import CELL, KEY, OUTCOME, STORY, TIME, Cell
+from eurosent_core.counting.series import OWN_LABEL, targets
 from eurosent_core.records import CLASSES
 
 EXAMPLES_KEPT = 5
@@ -52,18 +62,30 @@ def expand_cells(cells: Ints, members: Mapping[int, Sequence[int]]) -> tuple[Int
 
 
 def count_changes(
-    posts: Ints, stories: Ints, displaced: Ints, series: Mapping[int, Sequence[int]], width_s: int
+    posts: Ints, stories: Ints, displaced: Ints, cells: Mapping[int, Cell], width_s: int
 ) -> Ints:
-    """Count rows to add, given the series ids of each cell."""
+    """The count rows to add."""
     rows = np.concatenate([posts, stories, displaced])
     column = rows[:, OUTCOME].copy()
     column[len(posts) :] += len(CLASSES)
     values = np.zeros((len(rows), len(COLUMNS)), dtype=np.int64)
     values[np.arange(len(rows)), column] = 1
     values[len(posts) + len(stories) :] *= -1
-    times, cells, values = sum_by(bucket_start(rows[:, TIME], width_s), rows[:, CELL], values)
-    index, ids = expand_cells(cells, series)
-    return np.column_stack([times[index], ids, values[index]])
+    times, keys, values = sum_by(bucket_start(rows[:, TIME], width_s), rows[:, CELL], values)
+
+    found = {key: targets(cell) for key, cell in cells.items()}
+    numbers = count()
+    index, target = expand_cells(keys, {key: [next(numbers) for _ in found[key]] for key in found})
+    pairs = [(each.id, each.class_code) for key in found for each in found[key]]
+    ids, classes = np.array(pairs, np.int64).reshape(-1, 2)[target].T
+    values = values[index]
+    # Where a cell gives the class, all its posts go under that one, whatever their labels.
+    given = np.flatnonzero(classes != OWN_LABEL)
+    for part in (POSTS, STORIES):
+        totals = values[given, part].sum(axis=1)
+        values[given, part] = 0
+        values[given, part.start + classes[given]] = totals
+    return np.column_stack([times[index], ids, values])
 
 
 def add_counts(rows: Ints, width_s: int) -> Ints:

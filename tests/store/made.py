@@ -7,7 +7,7 @@ import numpy as np
 
 from eurosent_core.counting.counts import BUCKET_S, COLUMNS
 from eurosent_core.counting.scored import ROW_WIDTH, Cell, Scored, post_keys, stable_id
-from eurosent_core.records import LABELS, UNDECIDED, Post
+from eurosent_core.records import LABELS, Post
 
 DAY = 1_343_260_800  # 2012-07-26
 NOW = 1_800_000_000
@@ -27,6 +27,8 @@ class Made(NamedTuple):
     topics: tuple = ()
     source: str = "test"
     model: str = "m1"
+    lang: str = "en"
+    readings: tuple = ()
 
 
 def scored(*made, **carried):
@@ -34,16 +36,15 @@ def scored(*made, **carried):
         Post(m.id, datetime.fromtimestamp(m.time, UTC), m.story or f"text {m.id}", m.source)
         for m in made
     ]
-    cells = [Cell(m.source, m.model, m.topics) for m in made]
+    cells = [Cell(m.source, m.model, m.topics, m.lang, m.readings) for m in made]
     rows = [
         (key, m.time, stable_id(post.text), stable_id(cell), OUTCOMES.index(m.label))
         for key, m, post, cell in zip(post_keys(posts), made, posts, cells, strict=True)
     ]
-    counted = [post for post, row in zip(posts, rows, strict=True) if row[-1] < UNDECIDED]
     return Scored(
         np.array(rows, dtype=np.int64).reshape(-1, ROW_WIDTH),
-        counted,
-        np.zeros(len(counted), np.float32),
+        posts,
+        np.zeros(len(posts), np.float32),
         {stable_id(cell): cell for cell in cells},
         **carried,
     )

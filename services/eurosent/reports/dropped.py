@@ -6,7 +6,7 @@ from heapq import nlargest
 from itertools import islice
 from typing import NamedTuple
 
-from eurosent_core.counting.scored import IRRELEVANT, OUTCOME, Scored
+from eurosent_core.counting.scored import IRRELEVANT, OUTCOME, TIME, Scored
 from eurosent_core.records import UNDECIDED, Batch, Post, Reject, iso_time
 
 # The report is one page, so it lists rows from the start of an archive only.
@@ -40,7 +40,8 @@ class DroppedRows:
     def add(self, batch: Batch, scored: Scored) -> None:
         room = POSTS_LISTED - len(self._first)
         self._first += zip(batch.posts[:room], scored.rows[:room, OUTCOME].tolist(), strict=True)
-        future = [post for post in scored.posts if post.time.timestamp() > self.now]
+        is_counted = scored.rows[:, OUTCOME] < UNDECIDED
+        future = [*scored.only(is_counted & (scored.rows[:, TIME] > self.now)).posts]
         self._latest = nlargest(POSTS_LISTED, self._latest + future, key=lambda post: post.time)
         self._deleted |= {(deletion.source, deletion.id) for deletion in batch.deletions}
 

@@ -6,7 +6,9 @@ from contextlib import contextmanager
 
 from prometheus_client import CollectorRegistry, ProcessCollector
 
+from eurosent.history.history import keep_history
 from eurosent.runners.monitoring import monitor
+from eurosent.runners.upkeep import kept_in_order
 from eurosent.runtime.clock import Clock
 from eurosent.runtime.service import Service
 from eurosent.settings import Settings
@@ -34,10 +36,16 @@ class Embedded:
         self._settings = settings
         self._classifier = classifier
         self._clock = clock
+        self._history = keep_history(store, settings)
 
     def run(self, sources: Sequence[Source], notice: str = "") -> None:
         """Until SIGINT or SIGTERM. The pages stay up after finite sources are done."""
-        self._service.run(lambda: self._run(sources, notice))
+
+        async def main() -> None:
+            async with kept_in_order(self._history, self._settings, self._clock, self._service):
+                await self._run(sources, notice)
+
+        self._service.run(main)
 
     async def _run(self, sources: Sequence[Source], notice: str) -> None:
         service, store, clock = self._service, self._store, self._clock
@@ -53,6 +61,7 @@ class Embedded:
                 service,
                 registry=registry,
                 classifier=self._classifier,
+                history=self._history,
                 notice=notice,
             ),
             collect(sources, cursors, self._deliver, clock, name="live", stop=service.stop),

@@ -7,16 +7,15 @@ from prometheus_client import CollectorRegistry
 
 from eurosent.delivery.loop import deliver_alerts
 from eurosent.health.metrics import StoreCollector
+from eurosent.history.history import History
 from eurosent.runtime.clock import Clock
 from eurosent.runtime.service import Service
 from eurosent.settings import Settings
-from eurosent.settings.source_kinds import SOURCE_KINDS
+from eurosent.settings.selections import selections
 from eurosent.store import Store, StoreError
-from eurosent.store.watch import EVERY_SOURCE
 from eurosent.web.server import serve
 from eurosent_core import Classifier
 from eurosent_core.counting.counts import DAY_S, HOUR_S
-from eurosent_core.counting.scored import stable_id
 from eurosent_core.precompile import compile_watcher
 from eurosent_core.records import iso_time
 
@@ -35,6 +34,7 @@ async def monitor(
     *,
     registry: CollectorRegistry,
     classifier: Classifier,
+    history: History | None,
     notice: str = "",
 ) -> None:
     """Watch closed buckets, send alerts, and serve the dashboard and /metrics, until stopped."""
@@ -83,7 +83,7 @@ class Watching:
 
     def _watch(self) -> None:
         if not self._knows_selections:
-            for name in self._store.note_selections(_selections(self._settings)):
+            for name in self._store.note_selections(selections(self._settings)):
                 log.info(
                     f"the settings now select other posts for {name or 'every source'}, "
                     "so its baseline is learnt afresh"
@@ -104,15 +104,3 @@ class Watching:
             "watched: the clock is wrong or has been. Set it; if it is right, restore the store "
             "from a backup or start a new one."
         )
-
-
-def _selections(settings: Settings) -> dict[str, int]:
-    """The settings that decide which posts count. A change to them is no change of mood."""
-    chosen = {name: kind.selects(settings) for name, kind in SOURCE_KINDS.items()}
-    extended = settings.extended_topics()
-    # A word added to a built-in topic makes a post relevant, whatever its source.
-    chosen[EVERY_SOURCE] = [f"{name}={word}" for name, words in extended.items() for word in words]
-    for name, words in settings.topics.items():
-        if name not in extended:
-            chosen[f"topic {name.lower()}"] = [*words, f"alone={settings.stands_alone(name)}"]
-    return {name: stable_id(sorted(set(values))) for name, values in chosen.items()}

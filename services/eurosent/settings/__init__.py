@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import (
     BaseSettings,
     NoDecode,
@@ -50,6 +50,8 @@ class Settings(SourceSettings, WebSettings, DeliverySettings, ClusterSettings, B
     warm_up_source: str | None = None
 
     data_dir: Path = Path("eurosent-data")
+    history_url: SecretStr | None = None  # an S3 address may hold a key
+    press_sources: Annotated[list[str], NoDecode, COMMAS] = []
     repeat_horizon_hours: float = Field(48, ge=1, le=24 * 365)
     keep_text_days: float = Field(30, gt=0, le=36_500)
     keep_x_text_hours: float = Field(24, ge=1, le=24 * 36_500)
@@ -73,6 +75,10 @@ class Settings(SourceSettings, WebSettings, DeliverySettings, ClusterSettings, B
 
         lexicon = load_model(self.model).lexicon
         return {name: words for name, words in self.topics.items() if is_built_in(name, lexicon)}
+
+    def press_names(self) -> list[str]:
+        """The sources whose relevant posts keep their text for as long as the counts."""
+        return [name for name, kind in SOURCE_KINDS.items() if kind.is_press] + self.press_sources
 
     def social_text_s(self) -> dict[str, int]:
         """For how many seconds each social source's posts keep their text."""

@@ -18,6 +18,8 @@ class SourceKind(NamedTuple):
     # Its posts are people's own, so their texts go after `keep_text_days` or the service's limit.
     is_social: bool = False
     text_limit_s: "Callable[[Settings], float]" = lambda _: math.inf
+    # Its posts are published headlines, whose texts the history keeps for as long as the counts.
+    is_press: bool = False
 
 
 SOURCE_KINDS = {
@@ -27,7 +29,9 @@ SOURCE_KINDS = {
         lambda s: s.keywords or (),
         is_social=True,
     ),
-    "feeds": SourceKind("eurosent.sources.feeds:from_settings", "feeds", lambda s: s.feeds),
+    "feeds": SourceKind(
+        "eurosent.sources.feeds:from_settings", "feeds", lambda s: s.feeds, is_press=True
+    ),
     "x": SourceKind(
         "eurosent.sources.x:XSource",
         "x_bearer_token",

@@ -137,7 +137,8 @@ def _new_in_file(file: Path, before: FilesCursor) -> Iterator[_FileBatch]:
     first_post = ANY
     for batch in read_archive([file], ReadOptions()):
         if batch.posts and not read:
-            first_post = fingerprints(batch.posts[:1]).item()
+            seconds = np.array([batch.posts[0].time.timestamp()])
+            first_post = fingerprints(batch.posts[:1], seconds).item()
             if not are_same_post(np.array(first_post), np.array(before.first_posts.get(name, ANY))):
                 skip = 0  # replaced by other posts under the same numbers
         for start in range(0, max(len(batch.posts), 1), BATCH_POSTS):

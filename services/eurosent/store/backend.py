@@ -86,7 +86,12 @@ class _OwnDocuments:
 class Backend(Protocol):
     def read(self, work: Callable[[Transaction], Result]) -> Result: ...
 
-    def write(self, scope: Scope, work: Callable[[Transaction], Result]) -> Result:
-        """All of the work's writes, durably, or none. It may be run more than once."""
+    def write(
+        self, scope: Scope, work: Callable[[Transaction], Result], extra_s: float = 0
+    ) -> Result:
+        """All of the work's writes, durably, or none. It may be run more than once.
+
+        Other writers wait `extra_s` longer than usual before they take this one for dead.
+        """
 
     def close(self) -> None: ...

@@ -1,32 +1,32 @@
 """The commit step: drop repeats, add counts, hear pulses and save cursors, all or nothing."""
 
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from msgspec import Struct, field
 from msgspec.structs import astuple
 
 from eurosent.store.backend import Transaction
+from eurosent.store.counts import add_posts
 from eurosent.store.examples import Texts, keep_examples
 from eurosent.store.progress import hear_pulses
 from eurosent.store.seen import first_sightings
-from eurosent.store.tables import Tables, load, matrix, pack, paginate, unpack
+from eurosent.store.tables import Tables, load, pack
 from eurosent.store.text_limits import set_deadlines, take_overdue
-from eurosent_core.counting import tally
-from eurosent_core.counting.counts import HOUR_S, Ints, Series, bucket_start, distinct
+from eurosent_core.counting.counts import HOUR_S, Ints
 from eurosent_core.counting.repeats import ANY
 from eurosent_core.counting.scored import (
-    CELL,
     IRRELEVANT,
     KEY,
     OUTCOME,
-    ROW_WIDTH,
-    Cell,
+    TIME,
     Scored,
     stable_id,
 )
-from eurosent_core.records import UNDECIDED
+from eurosent_core.records import UNDECIDED, Deletion
+
+# Takes the new posts, the deletions and the time, and returns the number of the piece it wrote.
+AppendToHistory = Callable[[Sequence[Scored], Sequence[Deletion], int], int]
 
 
 class Totals(Struct, frozen=True):
@@ -58,6 +58,7 @@ def commit(
     now: int,
     cursors: Mapping[str, bytes],
     outside: bool,
+    append_to_history: AppendToHistory | None,
 ) -> Totals:
     ledger = load(tx, "ledger", Ledger)
     if ledger.committed_at:
@@ -82,12 +83,11 @@ def commit(
         tx.delete(tables.rejects, crowded_out)
 
     outcomes = np.bincount(rows[fresh[: len(rows)], OUTCOME], minlength=IRRELEVANT + 1).tolist()
-    is_counted = rows[:, OUTCOME] < UNDECIDED
-    places = np.flatnonzero(fresh[: len(rows)][is_counted])
-    counted = rows[is_counted][places]
+    places = np.flatnonzero(fresh[: len(rows)] & (rows[:, OUTCOME] < UNDECIDED))
+    counted = rows[places]
     cells = {key: cell for batch in batches for key, cell in batch.cells.items()}
     if len(counted):
-        _add_counts(tx, tables, counted, cells, ledger.age)
+        add_posts(tx, tables, counted, cells, ledger.age)
     overdue = take_overdue(tx, tables, now)
     tx.delete(tables.rejects, overdue)
     kept = keep_examples(tx, tables, Texts(batches, counted, places, cells), overdue, ledger.age)
@@ -95,6 +95,11 @@ def commit(
     with_text |= {(each.source, number) for number, each in numbered.items()}
     set_deadlines(tx, tables, with_text, now, ledger.age)
     hear_pulses(tx, batches, outside)
+    if append_to_history:
+        # The piece is durable before the transaction, and so before any cursor or offset moves.
+        new, deletions = _for_history(tx, tables, batches, fresh)
+        if new or deletions:
+            tx.put(tables.pieces, {append_to_history(new, deletions, now): b""}, ledger.age)
 
     added = Totals(
         read=len(fresh),
@@ -111,39 +116,23 @@ def commit(
     return added
 
 
+def _for_history(
+    tx: Transaction, tables: Tables, batches: Sequence[Scored], fresh: np.ndarray
+) -> tuple[list[Scored], list[Deletion]]:
+    deletions = [deletion for batch in batches for deletion in batch.deletions]
+    new, start = [], 0
+    for batch in batches:
+        start, is_new = start + len(batch.rows), fresh[start : start + len(batch.rows)]
+        # A record of format 1 has no time or text for the posts that were not counted.
+        if (chosen := is_new & (batch.rows[:, TIME] != 0)).any():
+            new.append(batch := batch.only(chosen))
+            # A deletion can overtake its post, on another partition.
+            keys = batch.rows[:, KEY]
+            if withdrawn := tx.get(tables.withdrawn, keys[_fingerprints(batch) == ANY].tolist()):
+                overtaken = batch.only(np.isin(keys, list(withdrawn))).posts
+                deletions += [Deletion(post.source, post.id) for post in overtaken]
+    return new, deletions
+
+
 def _fingerprints(batch: Scored) -> Ints:
     return np.full(len(batch.rows), ANY) if batch.fingerprints is None else batch.fingerprints
-
-
-def _add_counts(
-    tx: Transaction, tables: Tables, posts: Ints, cells: Mapping[int, Cell], age: int
-) -> None:
-    held = tx.get(tables.stories, distinct(tally.story_keys(posts)).tolist())
-    stories, displaced = tally.earliest_copies(posts, matrix(held.values(), ROW_WIDTH))
-    story_keys = tally.story_keys(stories)
-    order = np.argsort(story_keys)
-    tx.put(tables.stories, paginate(story_keys[order], stories[order]), age)
-
-    # A displaced story may have been scored by an earlier model, into another cell.
-    earlier = tx.get(tables.names, set(displaced[:, CELL].tolist()) - cells.keys())
-    cells = {**cells, **{key: unpack(value, Cell) for key, value in earlier.items()}}
-    series = {key: _series_of(cell) for key, cell in cells.items()}
-    names: dict[int, Cell | Series] = {**cells}
-    for named in series.values():
-        names.update(named)
-    unnamed = names.keys() - tx.get(tables.names, names).keys()
-    tx.put(tables.names, {key: pack(names[key]) for key in unnamed}, age)
-
-    ids = {key: list(named) for key, named in series.items()}
-    changes = tally.count_changes(posts, stories, displaced, ids, min(tables.counts))
-    for width_s, table in tables.counts.items():
-        pages = tx.get(table, distinct(bucket_start(changes[:, 0], width_s)).tolist())
-        before = matrix(pages.values(), tally.COUNT_WIDTH)
-        after = tally.add_counts(np.concatenate([before, changes]), width_s)
-        tx.put(table, paginate(after[:, 0], after), age)
-
-
-@lru_cache(maxsize=16_384)
-def _series_of(cell: Cell) -> dict[int, Series]:
-    series = [Series(cell.source, cell.model, topic) for topic in cell.counted_topics]
-    return {stable_id(name): name for name in series}

@@ -18,8 +18,7 @@ from eurosent.store.commit import Ledger, Totals
 from eurosent.store.losses import Loss, Losses
 from eurosent.store.tables import load, pack
 from eurosent_core.counting.progress import Progress
-from eurosent_core.counting.scored import OUTCOME, Scored
-from eurosent_core.records import UNDECIDED
+from eurosent_core.counting.scored import Scored
 
 _SENDERS_KEPT = 16
 
@@ -257,13 +256,8 @@ def _follow(
         partition.sent = dict(list(latest.items())[-_SENDERS_KEPT:])
     if goes_on and rows.all() and rejects.all():
         return scored
-    counted = rows[scored.rows[:, OUTCOME] < UNDECIDED]
     return dataclasses.replace(
-        scored,
-        rows=scored.rows[rows],
-        fingerprints=None if scored.fingerprints is None else scored.fingerprints[rows],
-        posts=list(compress(scored.posts, counted)),
-        scores=scored.scores[counted],
+        scored.only(rows),
         rejects=list(compress(scored.rejects, rejects)),
         pulses=scored.pulses if goes_on else [],
     )

@@ -27,7 +27,7 @@ def hear_pulses(tx: Transaction, batches: Sequence[Scored], outside: bool) -> No
 def _times_by_source(batches: Sequence[Scored]) -> dict[str, Ints]:
     times = defaultdict(list)
     for batch in batches:
-        counted = batch.rows[batch.rows[:, OUTCOME] < UNDECIDED, TIME]
-        for post, time in zip(batch.posts, counted.tolist(), strict=True):
+        counted = batch.only(batch.rows[:, OUTCOME] < UNDECIDED)
+        for post, time in zip(counted.posts, counted.rows[:, TIME].tolist(), strict=True):
             times[post.source].append(time)
     return {source: np.array(each, dtype=np.int64) for source, each in times.items()}

@@ -65,8 +65,10 @@ class RedisBackend:
             self._check_format()
             return work(_Transaction(self.client, None, self._prefix))
 
-    def write(self, scope: Scope, work: Callable[[Transaction], Result]) -> Result:
-        with self._explained(), self._turn(scope):
+    def write(
+        self, scope: Scope, work: Callable[[Transaction], Result], extra_s: float = 0
+    ) -> Result:
+        with self._explained(), self._turn(scope, _TURN_S + extra_s):
             self._check_format()
             result = self._transact(f"{self._prefix}revision:{scope}", work)
         with suppress(redis.RedisError):  # the work is done, and the next write asks again
@@ -97,8 +99,8 @@ class RedisBackend:
         check_version(int(found or 0), "The data in Redis")
 
     @contextmanager
-    def _turn(self, scope: Scope) -> Iterator[None]:
-        lock = self.client.lock(f"{self._prefix}turn:{scope}", timeout=_TURN_S, sleep=0.003)
+    def _turn(self, scope: Scope, longest_s: float) -> Iterator[None]:
+        lock = self.client.lock(f"{self._prefix}turn:{scope}", timeout=longest_s, sleep=0.003)
         lock.acquire()
         try:
             yield

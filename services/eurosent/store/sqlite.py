@@ -52,7 +52,9 @@ class SqliteBackend:
         with self._transaction("BEGIN") as db:
             return work(_Transaction(db))
 
-    def write(self, scope: Scope, work: Callable[[Transaction], Result]) -> Result:
+    def write(
+        self, scope: Scope, work: Callable[[Transaction], Result], extra_s: float = 0
+    ) -> Result:
         with self._transaction("BEGIN IMMEDIATE") as db:
             # An older database is marked by its first write, so that merely reading leaves it be.
             if db.execute("PRAGMA user_version").fetchone()[0] < FORMAT_VERSION:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Self
 
-from eurosent.store import offsets, told
+from eurosent.store import offsets, recount, told
 from eurosent.store.backend import Backend, Result, Transaction, seeing_own_documents
-from eurosent.store.commit import Ledger, Totals, commit
+from eurosent.store.commit import AppendToHistory, Ledger, Totals, commit
 from eurosent.store.counts import as_counts
 from eurosent.store.examples import read_examples
 from eurosent.store.migration import migrate
@@ -15,6 +15,7 @@ from eurosent.store.watch import Position, is_behind, note_selections, read_aler
 from eurosent_core.counting.counts import BUCKET_S, DAY_S, HOUR_S, Counts
 from eurosent_core.counting.progress import Progress
 from eurosent_core.counting.scored import Scored
+from eurosent_core.counting.series import TONE
 from eurosent_core.records import Alert, Example, Reject
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ class Store:
         self.retention = retention or Retention()
         self._tables = Tables(self.retention, minutes=minutes)
         self._is_migrated = False
+        self.append_to_history: AppendToHistory | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -53,7 +55,9 @@ class Store:
         `outside` says that some came from a producer that sends no heartbeats.
         """
         return self._write_counts(
-            lambda tx: commit(tx, self._tables, batches, int(now), cursors or {}, outside)
+            lambda tx: commit(
+                tx, self._tables, batches, int(now), cursors or {}, outside, self.append_to_history
+            )
         )
 
     def take(
@@ -63,11 +67,13 @@ class Store:
 
         def work(tx: Transaction) -> offsets.Taken:
             def count(batches: list[Scored], outside: bool) -> Totals:
-                return commit(tx, self._tables, batches, int(now), {}, outside)
+                return commit(
+                    tx, self._tables, batches, int(now), {}, outside, self.append_to_history
+                )
 
             return offsets.take(tx, entries, read_from, int(now), count)
 
-        return self.backend.write("counts", lambda tx: work(seeing_own_documents(tx)))
+        return self._write_counts(lambda tx: work(seeing_own_documents(tx)))
 
     def begin_offsets(self, inherited: Mapping[int, int]) -> None:
         self.backend.write("counts", lambda tx: offsets.begin(tx, inherited))
@@ -109,11 +115,66 @@ class Store:
         """A source that now selects other posts is no longer judged against its past."""
         return self.backend.write("alerts", lambda tx: note_selections(tx, selections))
 
+    # For the history
+
+    def committed_pieces(self, numbers: Collection[int], tx: Transaction | None = None) -> set[int]:
+        def find(tx: Transaction) -> set[int]:
+            return set(tx.get(self._tables.pieces, numbers))
+
+        return find(tx) if tx else self.backend.read(find)
+
+    def lease(self, holder: str, now: float, seconds: float, *, renewing: bool = False) -> bool:
+        """Let one holder at a time change a history that has no lock of its own."""
+
+        def take(tx: Transaction) -> bool:
+            lease = load(tx, "lease", dict[str, float])
+            is_free = not any(now < until <= now + 2 * seconds for until in lease.values())
+            if granted := holder in lease or (is_free and not renewing):
+                tx.save("lease", pack({holder: now + seconds}))
+            return granted
+
+        return self.backend.write("alerts", take)
+
+    def age_s(self) -> int:
+        """How long the store has been running, on which its retention goes."""
+        return self._load("ledger", Ledger).age
+
+    def stories_remembered_from(self) -> int:
+        """A time before which no arrival's story is still stored, even after a stop of a month."""
+        return self.committed_at() - 2 * self._tables.stories.keep_s - 30 * DAY_S
+
+    def begun_recounts(self) -> set[int]:
+        return self.backend.read(recount.begun_days)
+
+    def begin_recount(self, days: Collection[int]) -> None:
+        self._write_counts(lambda tx: recount.note_begun(tx, {*recount.begun_days(tx), *days}))
+
+    def replace_days(self, new: recount.Recount, late_posts: recount.LatePosts) -> None:
+        def work(tx: Transaction) -> None:
+            recount.replace_days(tx, self._tables, new, late_posts)
+            recount.note_begun(tx, recount.begun_days(tx) - {*new.days})
+
+        rows = len(new.stories) + len(new.outdated_stories)
+        self.backend.write("counts", work, extra_s=rows / recount.STORIES_A_SECOND)
+
+    def rebuild_baselines(self, alerts_per_year: float, selections: Mapping[str, int]) -> None:
+        from eurosent.store.baselines import rebuild_baselines
+
+        rebuild_baselines(self.backend, self._tables, alerts_per_year, selections)
+
     # Reading
 
-    def counts(self, start: int = 0, end: int = LAST_KEY, width_s: int = BUCKET_S) -> Counts:
+    def counts(
+        self,
+        start: int = 0,
+        end: int = LAST_KEY,
+        width_s: int = BUCKET_S,
+        *,
+        signal: str = TONE,
+        lang: str | None = None,
+    ) -> Counts:
         """The buckets of 60, 300, 3,600 or 86,400 seconds that begin within the span."""
-        return self._counts(start, end, width_s, None)
+        return self._counts(start, end, width_s, None, signal, lang)
 
     def counts_in_parts(
         self, start: int = 0, end: int = LAST_KEY, width_s: int = BUCKET_S
@@ -248,8 +309,16 @@ class Store:
     def _load(self, name: str, kind: type[Result]) -> Result:
         return self.backend.read(lambda tx: load(tx, name, kind))
 
-    def _counts(self, start: int, end: int, width_s: int, limit: int | None) -> Counts:
+    def _counts(
+        self,
+        start: int,
+        end: int,
+        width_s: int,
+        limit: int | None,
+        signal: str = TONE,
+        lang: str | None = None,
+    ) -> Counts:
         table = self._tables.counts[width_s]
         return self.backend.read(
-            lambda tx: as_counts(tx, self._tables, tx.scan(table, start, end, limit))
+            lambda tx: as_counts(tx, self._tables, tx.scan(table, start, end, limit), signal, lang)
         )

@@ -37,6 +37,7 @@ class Tables:
         self.seen = Table("seen", keep.repeats_s)
         self.withdrawn = Table("withdrawn", keep.repeats_s)
         self.stories = Table("stories", max(keep.repeats_s, 2 * DAY_S))
+        self.pieces = Table("pieces", 2 * DAY_S)  # the numbers of the history's committed pieces
         self.names = Table("names", FOREVER_S)
         self.examples = Table("examples", keep.text_s, ordered=True)
         self.texts = Table("texts", keep.text_s)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from eurosent.settings.selections import EVERY_SOURCE, TOPIC_PREFIX
 from eurosent.store.backend import Transaction, damaged
 from eurosent.store.commit import Ledger
 from eurosent.store.counts import as_counts
@@ -25,9 +26,7 @@ from eurosent_core.records import Alert, Example
 if TYPE_CHECKING:
     from eurosent_core.alerts.watcher import Watcher
 
-EVERY_SOURCE = ""
-TOPIC_PREFIX = "topic "
-_BUCKETS_A_STEP = 4000
+BUCKETS_A_STEP = 4000
 
 
 class StoredAlert(Struct):
@@ -60,13 +59,13 @@ def watch_step(tx: Transaction, tables: Tables, alerts_per_year: float) -> list[
     if progress.start is None or progress.closed_to is None:
         return []
     state = tx.load("watcher")
-    watcher = _load_watcher(state, alerts_per_year) if state else None
+    watcher = load_watcher(state, alerts_per_year) if state else None
     abandoned = []
     if watcher and progress.fresh_starts != load(tx, "position", Position).fresh_starts:
         abandoned, watcher = watcher.abandon(), None
     watcher = watcher or Watcher(progress.start, alerts_per_year)
-    pages = tx.scan(tables.counts[BUCKET_S], watcher.position, progress.closed_to, _BUCKETS_A_STEP)
-    until = pages[-1][0] + BUCKET_S if len(pages) == _BUCKETS_A_STEP else progress.closed_to
+    pages = tx.scan(tables.counts[BUCKET_S], watcher.position, progress.closed_to, BUCKETS_A_STEP)
+    until = pages[-1][0] + BUCKET_S if len(pages) == BUCKETS_A_STEP else progress.closed_to
     alerts = watcher.advance(
         as_counts(tx, tables, pages), until, progress.gaps, partial(read_examples, tx, tables)
     )
@@ -74,9 +73,9 @@ def watch_step(tx: Transaction, tables: Tables, alerts_per_year: float) -> list[
         alerts += watcher.end_recovered(progress.gaps)
     for_sending = abandoned + [alert for alert in alerts if alert.time > progress.history_to]
     if alerts := abandoned + alerts:
-        known = tx.get(tables.alerts, {_key(alert.id) for alert in alerts})
-        enqueue(tx, for_sending, {alert.id for alert in alerts if _key(alert.id) in known})
-        _save_alerts(tx, tables, alerts, known)
+        known = tx.get(tables.alerts, {alert_key(alert.id) for alert in alerts})
+        enqueue(tx, for_sending, {alert.id for alert in alerts if alert_key(alert.id) in known})
+        save_alerts(tx, tables, alerts, known)
     tx.save("watcher", watcher.dump())
     tx.save(
         "position", pack(Position(watcher.position, progress.fresh_starts, _in_outage(progress)))
@@ -96,7 +95,7 @@ def note_selections(tx: Transaction, selections: Mapping[str, int]) -> list[str]
     tx.save("selections", pack(selections))
     if not (changed and state):
         return []
-    watcher = _load_watcher(state, alerts_per_year=1)
+    watcher = load_watcher(state, alerts_per_year=1)
     watcher.relearn(lambda source: source in changed or EVERY_SOURCE in changed)
     watcher.relearn_topics(lambda topic: TOPIC_PREFIX + topic in changed)
     tx.save("watcher", watcher.dump())
@@ -120,7 +119,7 @@ def _in_outage(progress: Progress) -> list[str]:
     return sorted(gap.source for gap in progress.gaps if gap.outage and gap.end is None)
 
 
-def _load_watcher(state: bytes, alerts_per_year: float) -> "Watcher":
+def load_watcher(state: bytes, alerts_per_year: float) -> "Watcher":
     from eurosent_core.alerts.memory import DamagedStateError
     from eurosent_core.alerts.watcher import Watcher
 
@@ -130,17 +129,17 @@ def _load_watcher(state: bytes, alerts_per_year: float) -> "Watcher":
         raise damaged(f"the alert baselines: {error.__cause__}") from None
 
 
-def _key(alert_id: str) -> int:
+def alert_key(alert_id: str) -> int:
     return stable_id(alert_id) % LAST_KEY
 
 
-def _save_alerts(
+def save_alerts(
     tx: Transaction, tables: Tables, alerts: list[Alert], known: dict[int, bytes]
 ) -> None:
     age = load(tx, "ledger", Ledger).age
     stored = {key: unpack(value, StoredAlert) for key, value in known.items()}
     for alert in alerts:
-        key = _key(alert.id)
+        key = alert_key(alert.id)
         if key in stored:
             quoted = stored[key].quoted
         else:

@@ -1,6 +1,7 @@
 """The scored topic: one MessagePack map a record, with its numbers as little-endian arrays."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Annotated, NamedTuple
 
 import msgspec
@@ -10,6 +11,7 @@ from msgspec import Meta, Struct
 from eurosent.store.offsets import Origin
 from eurosent.wire.records import LAST_SECOND, Record, check_pulses, fitted, kind_of, place_of
 from eurosent_core.counting.scored import CELL, IRRELEVANT, OUTCOME, ROW_WIDTH, TIME, Cell, Scored
+from eurosent_core.counting.series import SIGNALS
 from eurosent_core.records import UNDECIDED, Deletion, Post, Pulse, Reject
 
 KIND = "scored"
@@ -40,6 +42,7 @@ class _Layout(Struct):
     outside: bool
     fingerprints: bytes = b""
     origin: Origin | None = None
+    model: str = ""
 
 
 _ENCODER, _LAYOUT = msgspec.msgpack.Encoder(), msgspec.msgpack.Decoder(_Layout)
@@ -62,6 +65,7 @@ def pack_scored(arrival: Arrival) -> bytes:
             arrival.outside,
             b"" if scored.fingerprints is None else scored.fingerprints.astype("<i8").tobytes(),
             arrival.origin,
+            scored.model,
         )
     )
 
@@ -84,12 +88,15 @@ def _unpacked(layout: _Layout) -> Arrival:
     scores = np.frombuffer(layout.scores, "<f4")
     fingerprints = np.frombuffer(layout.fingerprints, "<i8")
     outcomes = rows[:, OUTCOME]
-    cells = rows[outcomes < UNDECIDED, CELL].tolist()
+    counted, posts = outcomes < UNDECIDED, layout.posts
+    if len(posts) == len(scores) == counted.sum() < len(rows):
+        posts, scores = _for_every_row(posts, scores, counted)
     check_pulses(layout.pulses)
     if not (
-        len(cells) == len(scores) == len(layout.posts)
+        len(rows) == len(scores) == len(posts)
         and len(fingerprints) in (0, len(rows))
-        and layout.cells.keys() >= set(cells)
+        and layout.cells.keys() >= set(rows[counted, CELL].tolist())
+        and all(map(_has_known_classes, layout.cells.values()))
         and ((outcomes >= 0) & (outcomes <= IRRELEVANT)).all()
         and ((rows[:, TIME] >= 0) & (rows[:, TIME] <= LAST_SECOND)).all()
         and np.isfinite(scores).all()
@@ -98,7 +105,7 @@ def _unpacked(layout: _Layout) -> Arrival:
         raise ValueError("its parts do not agree")
     scored = Scored(
         rows,
-        layout.posts,
+        posts,
         scores,
         layout.cells,
         layout.rejects,
@@ -107,10 +114,25 @@ def _unpacked(layout: _Layout) -> Arrival:
         layout.terms,
         layout.unknown_terms,
         fingerprints if len(fingerprints) else None,
+        layout.model,
     )
     # This may be the stamp of an outside producer, whose wrong clock must not cost its posts.
     collected = layout.collected if 0 < (layout.collected or 0) <= LAST_SECOND else None
     return Arrival(scored, collected, layout.outside, layout.origin)
+
+
+def _for_every_row(
+    posts: Sequence[Post], scores: np.ndarray, counted: np.ndarray
+) -> tuple[list[Post], np.ndarray]:
+    """Format 1 has only the counted posts. Blank ones stand for the others."""
+    blank, given = Post("", datetime.fromtimestamp(0, UTC), "", ""), iter(posts)
+    all_scores = np.zeros(len(counted), np.float32)
+    all_scores[counted] = scores
+    return [next(given) if is_counted else blank for is_counted in counted.tolist()], all_scores
+
+
+def _has_known_classes(cell: Cell) -> bool:
+    return all(name in SIGNALS.get(signal, ()) for signal, _, name in cell.readings)
 
 
 def _is_sound(origin: Origin, posts: int, rejects: int) -> bool:

@@ -83,6 +83,8 @@ def aggregator(
     import asyncio
 
     from eurosent.cluster.aggregator.service import run_aggregator
+    from eurosent.history.history import keep_history
+    from eurosent.runners.upkeep import kept_in_order
     from eurosent.runners.warm_up import load_baseline
     from eurosent.runtime.clock import Clock
     from eurosent.runtime.service import Service
@@ -103,14 +105,18 @@ def aggregator(
     classifier = settings.load_classifier()
     service, clock = Service("aggregator"), Clock()
 
-    def load_history() -> None:
+    def warm_up_store() -> None:
         load_baseline(store, warm_up or [], settings, classifier, clock)
 
     async def main() -> None:
         await service.insist(
-            "store", lambda: asyncio.to_thread(load_history), StoreError, writes=False
+            "store", lambda: asyncio.to_thread(warm_up_store), StoreError, writes=False
         )
-        await run_aggregator(service, settings, store, classifier, clock, load_history)
+        async with kept_in_order(history, settings, clock, service):
+            await run_aggregator(
+                service, settings, store, classifier, clock, history, warm_up_store
+            )
 
     with open_store(settings) as store:
+        history = keep_history(store, settings)
         raise typer.Exit(service.run(main))

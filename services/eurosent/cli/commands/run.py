@@ -36,8 +36,9 @@ def run(
     live = build_sources(settings, clock)
     classifier = settings.load_classifier()
     with sole_store(settings) as store:
+        pipeline = Embedded(store, settings, classifier, clock)  # it starts the history
         load_baseline(store, warm_up or [], settings, classifier, clock)
-        Embedded(store, settings, classifier, clock).run(live)
+        pipeline.run(live)
 
 
 @app.command()
@@ -62,6 +63,7 @@ def demo(port: Port = None, host: Host = None, model: ModelFile = None) -> None:
             **dict(DeliverySettings.model_construct()),
             "data_dir": Path(folder),
             "redis_url": None,
+            "history_url": None,
         }
         settings = settings.model_copy(update=apart)
         with sole_store(settings) as store:

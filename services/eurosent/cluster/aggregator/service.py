@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import redis
 import structlog
@@ -13,6 +14,9 @@ from eurosent.settings import Settings
 from eurosent.store import Store, StoreError
 from eurosent.store.redis import RedisBackend
 from eurosent_core import Classifier
+
+if TYPE_CHECKING:
+    from eurosent.history.history import History
 
 # What Redis forgets is read again only while Kafka holds it, and evicted keys go unnoticed.
 DURABLE_REDIS = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
@@ -30,6 +34,7 @@ async def run_aggregator(
     store: Store,
     classifier: Classifier,
     clock: Clock,
+    history: "History | None",
     warm_up: Callable[[], None] = lambda: None,
 ) -> None:
     """`warm_up` loads the baseline again if the store is emptied."""
@@ -51,6 +56,7 @@ async def run_aggregator(
             service,
             registry=service.registry,
             classifier=classifier,
+            history=history,
         ),
     )
 

@@ -1,0 +1,121 @@
+"""`eurosent rescore`: apply today's model and topics to the past."""
+
+import sys
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from eurosent.cli.options import AlertsPerYear, DataDir, ModelFile
+from eurosent_core.errors import InputError
+
+if TYPE_CHECKING:
+    from eurosent.history.rescore import Outcome
+
+app = typer.Typer()
+
+
+@app.command()
+def rescore(
+    model: ModelFile = None,
+    first: Annotated[
+        str | None, typer.Option("--from", metavar="DAY", help="Such as 2027-01-04, in UTC.")
+    ] = None,
+    last: Annotated[str | None, typer.Option("--to", metavar="DAY", help="Included.")] = None,
+    alerts_per_year: AlertsPerYear = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Score the history again with today's model and topics, and replace those counts.
+
+    Past alerts stay. eurosent may be running.
+    """
+    from datetime import UTC
+
+    from eurosent.history import rescore as rescoring
+    from eurosent.history.history import open_history
+    from eurosent.reports.spans import LATEST, read_time
+    from eurosent.runtime.logs import configure_logging
+    from eurosent.settings import load_settings
+    from eurosent.settings.selections import topic_selections
+    from eurosent.store import open_store
+
+    start = 0 if first is None else read_time("--from", first, UTC)
+    end = LATEST if last is None else read_time("--to", last, UTC, is_end=True)
+    if start >= end:
+        raise InputError(f"--from {first} is not before --to {last}. Swap or correct them.")
+    settings = load_settings(model=model, alerts_per_year=alerts_per_year, data_dir=data_dir)
+    configure_logging("error")
+    classifier = settings.load_classifier()
+    with open_store(settings) as store:
+        history = open_history(store, settings)
+        if not history.snapshot().days:
+            raise InputError(
+                f"There is no history in {history.folder.title}. Only posts read by 0.3 or later "
+                "are kept. If they are elsewhere, set --data-dir or history_url as the running "
+                "eurosent has them."
+            )
+        with _progress() as show:
+            outcome = rescoring.rescore(history, classifier, start, end, show)
+        if outcome.days:
+            _note("Learning the baselines again.")
+            reaches_present = end >= (store.watched_to() or 0)
+            selections = topic_selections(settings) if reaches_present else {}
+            store.rebuild_baselines(settings.alerts_per_year, selections)
+    _report(outcome, classifier.model_id, model)
+    for sentence in history.files.damaged.values():
+        _note(sentence)
+    if not (outcome.days or outcome.lacking):
+        raise InputError("The history has no post of those days. Check --from and --to.")
+    raise typer.Exit(1 if history.files.damaged or not outcome.days else 0)
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal, and a line for each tenth in a log."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    tenths = 0
+
+    def show(done: int, total: int) -> None:
+        nonlocal tenths
+        bar.update(task, completed=done, total=total)
+        if bar.disable and done * 10 // total > tenths:
+            tenths = done * 10 // total
+            _note(f"Rescoring: {tenths * 10}%")
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task("Rescoring", total=None)
+        yield show
+
+
+def _report(outcome: "Outcome", model_id: str, model: Path | None) -> None:
+    if outcome.days:
+        _note(f"Rescored {outcome.rescored:,} posts of {_days(outcome.days)} with {model_id}.")
+    if outcome.without_text:
+        _note(
+            f"{outcome.without_text:,} posts have lost their text, and keep their old scores. "
+            "Charts and exports mark where the model changes."
+        )
+    if outcome.lacking:
+        _note(
+            f"The old counts stay for {_days(outcome.lacking)}, because the history lacks "
+            f"{sum(outcome.lacking.values()):,} of their posts. Those were counted before it "
+            "was kept, or by an aggregator with another history_url."
+        )
+    if model and outcome.days:
+        _note(f"Run eurosent with --model {model} too, so that new posts are scored alike.")
+
+
+def _days(days: Collection[int]) -> str:
+    from eurosent_core.records import iso_time
+
+    first, last = (iso_time(day)[:10] for day in (min(days), max(days)))
+    return first if first == last else f"{len(days):,} days from {first} to {last}"
+
+
+def _note(message: str) -> None:
+    print(message, file=sys.stderr)

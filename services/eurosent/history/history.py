@@ -1,0 +1,132 @@
+"""The one way in to the history: add what a commit read, and read days back.
+
+A piece is written inside the store's transaction, which then records its number. A piece whose
+number the store lacks belongs to a commit that failed, and its posts will be read again.
+"""
+
+import errno
+import os
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import structlog
+from pyarrow import Table
+from xxhash import xxh3_64
+
+from eurosent.history import rows
+from eurosent.history.files import DELETED, INCOMING, Files, piece_name
+from eurosent.history.folder import File, Folder
+from eurosent.history.rows import SCHEMA
+from eurosent.store import Store
+from eurosent.store.tables import LAST_KEY, pack
+from eurosent_core.counting.counts import DAY_S, bucket_start, distinct
+from eurosent_core.counting.scored import KEY, Scored
+from eurosent_core.records import Deletion
+
+if TYPE_CHECKING:
+    from eurosent.settings import Settings
+
+FOLDER_NAME = "history"
+
+log = structlog.get_logger()
+
+
+class History:
+    def __init__(self, store: Store, folder: Folder) -> None:
+        self.store, self.folder, self.files = store, folder, Files(folder)
+
+    def append(self, batches: Sequence[Scored], deletions: Sequence[Deletion], now: int) -> int:
+        """Write a piece, and return its number. A commit that is tried again replaces its own."""
+        tables = [rows.from_scored(batch, now) for batch in batches]
+        tables += [rows.from_deletions(deletions, now)] if deletions else []
+        content = xxh3_64(pack(deletions))
+        for batch in batches:
+            content.update(batch.rows[:, KEY].tobytes())
+        number = content.intdigest() % LAST_KEY
+        self.files.write(piece_name(number), pa.concat_tables(tables))
+        return number
+
+    def committed_pieces(self) -> dict[int, File]:
+        pieces = self.files.pieces()
+        committed = self.store.committed_pieces(pieces)
+        return {number: file for number, file in pieces.items() if number in committed}
+
+    def read_pieces(self, pieces: Sequence[File]) -> tuple[Table, Table]:
+        """Their posts, and their deletions."""
+        tables = [self.files.read(piece.name) for piece in pieces]
+        table = pa.concat_tables([SCHEMA.empty_table(), *tables])
+        is_post = pc.is_valid(table["time"])
+        return table.filter(is_post), table.filter(pc.invert(is_post))
+
+    def snapshot(self) -> "Snapshot":
+        return Snapshot(self)
+
+
+class Snapshot:
+    """The history for one question, with the posts and deletions that are not merged yet."""
+
+    def __init__(self, history: History) -> None:
+        self._files = history.files
+        # In the order in which upkeep moves rows on, so that none is missed on its way.
+        self._incoming, deletions = history.read_pieces([*history.committed_pieces().values()])
+        self._deletions = pa.concat_tables([deletions, self._files.read(DELETED)])
+        self._parts = self._files.parts()
+        self._incoming_days = bucket_start(rows.seconds(self._incoming), DAY_S)
+        self.days: list[int] = sorted({*self._parts, *distinct(self._incoming_days).tolist()})
+
+    def read(self, day: int, columns: Sequence[str]) -> Iterator[Table]:
+        """A day's posts, a bounded number at a time. Deleted texts are hidden."""
+        incoming = self._incoming.filter(self._incoming_days == day)
+        hides = len(self._deletions) > 0 and not set(rows.PERSONAL).isdisjoint(columns)
+        needed = [*columns, *(["key"] if len(incoming) else [])]
+        needed = list(dict.fromkeys(needed + (["source", "label", *rows.PERSONAL] * hides)))
+
+        def shown(table: Table) -> Table:
+            table = rows.without_deleted(table, self._deletions) if hides else table
+            return table.select(columns)
+
+        for part in self._parts.get(day, ()):
+            table = self._files.read(part.name, needed)
+            if len(incoming):
+                incoming = incoming.filter(pc.invert(pc.is_in(incoming["key"], table["key"])))
+            yield shown(table)
+        if len(incoming):
+            yield shown(incoming)
+
+
+def open_history(store: Store, settings: "Settings") -> History:
+    return History(store, history_folder(settings))
+
+
+def history_folder(settings: "Settings") -> Folder:
+    if settings.history_url:
+        return Folder(settings.history_url.get_secret_value())
+    return Folder(str(settings.data_dir / FOLDER_NAME))
+
+
+def keep_history(store: Store, settings: "Settings") -> History | None:
+    """Have the store's commits write to the history from now on.
+
+    An aggregator that has no disk, and was given no history_url, counts without a history.
+    """
+    folder = history_folder(settings)
+    if settings.redis_url and not settings.history_url and not _is_writable(folder):
+        log.warning(
+            f"No history is kept, because {folder.title} cannot be written. To keep one, set "
+            "history_url to a folder or an S3 address that all aggregators share."
+        )
+        return None
+    history = History(store, folder)
+    store.append_to_history = history.append
+    return history
+
+
+def _is_writable(folder: Folder) -> bool:
+    assert folder.local
+    try:
+        (folder.local / INCOMING).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        return error.errno == errno.ENOSPC  # a full disk stops the counting until it has room
+    return os.access(folder.local / INCOMING, os.W_OK)

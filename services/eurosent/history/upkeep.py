@@ -1,0 +1,168 @@
+"""Merge pieces into their days' parts, and remove the texts that must go.
+
+Each step writes before it removes, and can be repeated: a merge leaves out the posts that a day
+already has. The caller is the history's sole writer.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import Table
+
+from eurosent.history import rows
+from eurosent.history.files import DELETED, next_part_name
+from eurosent.history.folder import UNFINISHED, File
+from eurosent.history.history import History
+from eurosent.store.tables import FOREVER_S
+from eurosent_core.counting.counts import DAY_S, HOUR_S, Ints, bucket_start, run_starts
+
+if TYPE_CHECKING:
+    from eurosent.settings import Settings
+
+# These bound the memory of everything that reads or changes the history.
+PART_POSTS = 50_000
+MERGE_BYTES = 48 << 20
+
+
+def merge(
+    history: History, pieces: Sequence[File], go_on: Callable[[], bool] = lambda: True
+) -> None:
+    files = history.files
+    for some in _in_rounds(pieces):
+        posts, deletions = history.read_pieces(some)
+        pending = pa.concat_tables([files.read(DELETED), deletions])
+        if len(deletions):
+            files.write(DELETED, pending)
+        posts = rows.without_deleted(posts, pending)
+        _, firsts = np.unique(posts["key"].to_numpy(), return_index=True)
+        times = rows.seconds(posts)
+        order = firsts[np.lexsort((firsts, times[firsts]))]
+        posts, days = posts.take(order), bucket_start(times[order], DAY_S)
+        edges = [*run_starts(days).tolist(), len(days)]
+        for start, end in pairwise(edges):
+            _add_to_day(history, int(days[start]), posts[start:end])
+        for piece in some:
+            if piece.name not in files.damaged:
+                files.remove(piece.name)
+        if not go_on():
+            return
+
+
+def _in_rounds(pieces: Sequence[File]) -> Iterator[Sequence[File]]:
+    start = size = 0
+    for end, piece in enumerate(pieces, start=1):
+        size += piece.size
+        if size >= MERGE_BYTES or end == len(pieces):
+            yield pieces[start:end]
+            start, size = end, 0
+
+
+def _add_to_day(history: History, day: int, posts: Table) -> None:
+    files = history.files
+    parts = files.parts(day).get(day, [])
+    held = 0
+    for part in parts:
+        keys = files.read(part.name, ["key"])["key"]
+        known = keys.filter(pc.is_in(keys, posts["key"]))
+        if len(known):
+            posts = posts.filter(pc.invert(pc.is_in(posts["key"], known)))
+        held = len(keys)
+    if len(posts) and 0 < held < PART_POSTS and len(last := files.read(parts[-1].name)):
+        room = PART_POSTS - held
+        files.write(parts[-1].name, pa.concat_tables([last, posts[:room]]))
+        posts = posts[room:]
+    for start in range(0, len(posts), PART_POSTS):
+        parts.append(File(next_part_name(day, parts), 0, 0))
+        files.write(parts[-1].name, posts[start : start + PART_POSTS])
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Seconds from a post's arrival. `by_source` is for relevant posts; `text_s` for all others."""
+
+    text_s: int
+    by_source: Mapping[str, int]
+    posts_s: int
+
+    @classmethod
+    def of(cls, settings: "Settings") -> "Limits":
+        posts_s = int(settings.keep_history_days * DAY_S)
+        press = dict.fromkeys(settings.press_names(), FOREVER_S)  # until the whole post goes
+        return cls(int(settings.keep_text_days * DAY_S), press | settings.social_text_s(), posts_s)
+
+    def text_deadlines(self, table: Table) -> Ints:
+        sources = table["source"].combine_chunks().dictionary_encode()
+        limits = [self.by_source.get(name, self.text_s) for name in sources.dictionary.to_pylist()]
+        limit_s = np.array(limits, np.int64)[sources.indices.to_numpy()]
+        off_topic = ~rows.is_counted(table).to_numpy()
+        limit_s[off_topic] = np.minimum(limit_s[off_topic], self.text_s)
+        return np.asarray(rows.seconds(table, "arrived") + limit_s)
+
+
+class _Outlook(NamedTuple):
+    """Of one part: when a text is next due, its first arrival, and the sources that have texts."""
+
+    text_due: float
+    first_arrival: float
+    sources: frozenset[str]
+
+
+class Sweeper:
+    """It remembers each part's outlook, so that a sweep reads only the parts that may change."""
+
+    def __init__(self, history: History, limits: Limits) -> None:
+        self._history, self._limits = history, limits
+        self.every_s = min([HOUR_S, limits.text_s / 4, *(s / 4 for s in limits.by_source.values())])
+        self._outlooks: dict[File, _Outlook] = {}
+
+    def sweep(self, now: float, go_on: Callable[[], bool] = lambda: True) -> None:
+        files, limits = self._history.files, self._limits
+        deletions = files.read(DELETED)
+        deleting = set(deletions["source"].unique().to_pylist())
+        due_by = now + self.every_s * 1.1  # what would be overdue by the next sweep goes now
+        # Like the counts, whole posts go only in a store that has run for that long. So a clock
+        # that jumps ahead cannot empty the history.
+        is_old = self._history.store.age_s() >= limits.posts_s
+        arrived_by = now - limits.posts_s if is_old else 0
+
+        parts = [part for day in files.parts().values() for part in day]
+        self._outlooks = {part: self._outlooks[part] for part in parts if part in self._outlooks}
+        for part in parts:
+            if not go_on():
+                return
+            if part not in self._outlooks:
+                self._outlooks[part] = self._outlook(part)
+            text_due, first_arrival, sources = self._outlooks[part]
+            if text_due <= due_by or first_arrival < arrived_by or sources & deleting:
+                self._clean(part, deletions, due_by, arrived_by)
+        files.remove(DELETED)
+        for draft in files.folder.files(UNFINISHED):  # left by a process that was killed
+            if draft.written < now - HOUR_S:
+                files.remove(draft.name)
+
+    def _outlook(self, part: File) -> _Outlook:
+        table = self._history.files.read(part.name, ["source", "label", "id", "arrived"])
+        with_text = table.filter(pc.is_valid(table["id"]))
+        return _Outlook(
+            self._limits.text_deadlines(with_text).astype(float).min(initial=np.inf),
+            rows.seconds(table, "arrived").astype(float).min(initial=np.inf),
+            frozenset(with_text["source"].unique().to_pylist()),
+        )
+
+    def _clean(self, part: File, deletions: Table, due_by: float, arrived_by: float) -> None:
+        files = self._history.files
+        before = table = files.read(part.name)
+        if (too_old := rows.seconds(table, "arrived") < arrived_by).any():
+            table = table.filter(~too_old)
+        overdue = pa.array(self._limits.text_deadlines(table) <= due_by)
+        table = rows.with_texts_gone(table, pc.and_(overdue, pc.is_valid(table["id"])))
+        table = rows.without_deleted(table, deletions)
+        if table is not before and len(table):
+            files.write(part.name, table)
+        elif table is not before:
+            files.remove(part.name)
