@@ -14,6 +14,7 @@ from eurosent.wire.archive import read_topic
 from eurosent.wire.connection import open_admin
 from eurosent_core.model.file import load_model, save_model
 from tests.cluster.harness import count_cells
+from tests.cluster.test_rebuilding import go_back, noted
 from tests.cluster.traffic import day_of_posts
 from tests.mocks import JetstreamMock
 from tests.mocks.jetstream import commit_event
@@ -176,6 +177,13 @@ def test_a_warm_up_sends_no_old_alert_judges_the_first_live_hours_and_loads_once
         assert aggregator.metric("eurosent_learning") == 0
         assert aggregator.terminate() == 0
         assert "warm-up skipped" in aggregator.start().log
+
+        # An emptied store gets its baseline again before the live posts.
+        wait_until(lambda: noted(cluster))
+        go_back(cluster, {})
+        wait_until(lambda: cluster.distinct() == 20 * 960 + len(live), 180)
+        wait_until(lambda: len(cluster.store.alerts()) == 2 and not cluster.store.outbox().messages)
+        assert len(hook.accepted) == 1
 
     old, new = cluster.store.alerts()
     assert old.end < live[0].time.timestamp() < new.time

@@ -40,6 +40,13 @@ def go_back(cluster, saved):
         step.execute()
 
 
+def noted(cluster):
+    """Whether the group's offsets say that every alert so far has been sent."""
+    with open_admin(cluster.settings) as admin:
+        (offsets,) = admin.list_group_offsets(cluster.names.aggregator).values()
+    return any(str(cluster.store.watched_to()) in each.metadata for each in offsets.values())
+
+
 def is_made_again(cluster, admin, topic_before):
     with suppress(BrokerError):  # a consumer that asks for the topic may make it first, too narrow
         ensure_topics(cluster.settings)
@@ -56,18 +63,13 @@ def test_a_store_that_goes_back_is_rebuilt_and_pages_nobody_again(cluster, tmp_p
         watched = done and store.watched_to() == progress.closed_to
         return watched and cluster.distinct() == len(posts) and not store.outbox().messages
 
-    def noted():
-        with open_admin(cluster.settings) as admin:
-            (offsets,) = admin.list_group_offsets(cluster.names.aggregator).values()
-        return any(str(store.watched_to()) in each.metadata for each in offsets.values())
-
     with WebhookMock() as hook:
         first, second = (cluster.launch("aggregator", webhook_url=hook.url) for _ in "ab")
         cluster.launch("processor")
         wait_until(lambda: store.kafka_offsets().begun, 180)
         early = snapshot(cluster)
         assert cluster.command("collector", archive).returncode == 0
-        wait_until(lambda: is_whole() and noted(), 240)
+        wait_until(lambda: is_whole() and noted(cluster), 240)
         whole, sent = (count_cells(store), store.alerts()), len(hook.accepted)
         assert sent
 

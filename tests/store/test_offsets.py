@@ -12,6 +12,7 @@ from eurosent.cluster.processor.runs import Run
 from eurosent.store import Store
 from eurosent.store.backend import FORMAT_VERSION
 from eurosent.store.offsets import Entry, Extent, Place
+from eurosent.store.redis import RedisBackend
 from eurosent.store.sqlite import SqliteBackend
 from eurosent.wire.posts import Numbering, pack_batch, pack_pulses
 from eurosent.wire.records import Outgoing, headers_for
@@ -47,9 +48,9 @@ class Partition:
         self._ids += count
         return [post(str(number)) for number in range(self._ids - count, self._ids)]
 
-    def collect(self, count):
+    def collect(self, count, complete_to=None):
         """Two records: the posts, and a pulse."""
-        beat = Heartbeat("desk", "live", NOW, self.now + 120)
+        beat = Heartbeat("desk", "live", NOW, complete_to or self.now + 120)
         pulse = pack_pulses([Pulse("collector", self.now + 120, (beat,))], 0, 1)
         for packed in (*pack_batch(Batch(self._new_posts(count)), self.now), pulse):
             marked = self._numbering.mark(Outgoing("posts", 0, *packed))
@@ -155,6 +156,15 @@ def test_deleted_posts_are_sized_shown_as_a_gap_and_announced_once(store, partit
     assert [each.alert for each in store.claim(["hook"], partition.now + 20)] == [alert]
 
 
+def test_the_gap_covers_posts_that_their_source_had_not_vouched_for_yet(store, partition):
+    for count in (5, 7, 2):
+        partition.collect(count, complete_to=NOW + 1)
+    partition.score(0, 2)
+    partition.score(4, expected=2)
+    partition.count(store)
+    assert outages(store) == [Gap("desk", NOW + 1, NOW + 300, outage=True)]
+
+
 def test_a_rewind_of_the_processors_fills_what_the_scored_topic_lost(store, partition):
     for start in (0, 2, 4):
         partition.collect(5)
@@ -249,3 +259,12 @@ def test_an_older_database_is_marked_by_a_write_and_not_by_a_read(tmp_path):
             assert db.execute("PRAGMA user_version").fetchone() == (1,)
             store.commit([scored()], NOW)
         assert db.execute("PRAGMA user_version").fetchone() == (FORMAT_VERSION,)
+
+
+def test_an_older_redis_is_marked_by_a_write_and_not_by_a_read(redis_port):
+    with Store(RedisBackend(f"redis://127.0.0.1:{redis_port}", "older")) as store:
+        store.backend.client.set("older:format", 1)
+        store.totals()
+        assert store.backend.client.get("older:format") == b"1"
+        store.commit([scored()], NOW)
+        assert int(store.backend.client.get("older:format")) == FORMAT_VERSION

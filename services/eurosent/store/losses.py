@@ -10,7 +10,7 @@ from eurosent.store.backend import Transaction
 from eurosent.store.tables import load, pack
 from eurosent_core.counting.counts import BUCKET_S, HOUR_S, Ints
 from eurosent_core.counting.progress import Progress
-from eurosent_core.records import Gap, Pulse, iso_time
+from eurosent_core.records import Gap, Heartbeat, Pulse, iso_time
 
 # The source that a loss's alert names, and its gap if no other source is known.
 KAFKA = "kafka"
@@ -42,6 +42,13 @@ class Loss(Struct):
     @property
     def records(self) -> int:
         return sum(end - start for start, end in self.missing)
+
+    def gap_until(self, beat: Heartbeat) -> Gap | None:
+        """The gap of a source whose first heartbeat after the loss this is."""
+        start, end = self.reached.get(beat.source) or beat.since, beat.complete_to or 0
+        if beat.status != "done" and end > self.until - HOUR_S:
+            end = max(end, self.until)  # a live source sends posts before it vouches for them
+        return Gap(beat.source, start, end, outage=True) if start and start < end else None
 
     def gaps(self) -> list[Gap]:
         start = self.since or self.until - BUCKET_S
@@ -100,10 +107,7 @@ class Losses:
         for loss in self._losses:
             if loss.partition == partition and pulse.at <= loss.until + _HEARD_WITHIN_S:
                 for beat in pulse.heartbeats:
-                    start, end = loss.reached.get(beat.source) or beat.since, beat.complete_to
-                    moved = start and end and start < end
-                    gap = Gap(beat.source, start or 0, end, outage=True) if moved else None
-                    loss.heard.setdefault(beat.source, gap)
+                    loss.heard.setdefault(beat.source, loss.gap_until(beat))
 
     def lacks(self, partition: int, offsets: Ints) -> np.ndarray:
         """Which of these offsets of the posts topic are lost so far."""
