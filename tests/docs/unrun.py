@@ -86,7 +86,7 @@ def check_module(words):
 
 def check_rewind(words):
     given, ours = dict(pairwise(words)), names(load_settings())
-    assert (given["--group"], given["--topic"]) == (ours.aggregator, ours.scored)
+    assert (given["--group"], given["--topic"]) == (ours.processor, ours.posts)
 
 
 def check_pip(words):
