@@ -10,15 +10,14 @@ from eurosent_core.kernels.arrays import Bytes, Ids, Ints, inlined, kernel
 from eurosent_core.kernels.instructions import next_marked, pick, prefetch
 from eurosent_core.text.characters import SYMBOL_MARK
 from eurosent_core.text.hashing import span_hash, word_hash
-from eurosent_core.text.sieve import may_be_known
 
 WORD, SYMBOL, NUMBER, MARK, CASHTAG, MENTION = range(6)
 
 # The first forms of every table. Numbers, cashtags and mentions are endless, so they join
 # the table only when a lexicon names them, and otherwise take one of these.
-FIXED_FORMS = ("<num>", "<+num>", "<-num>", "<year>", "<cash>", "<long>", "<unknown>", ":)", ":(")
+FIXED_FORMS = ("<num>", "<+num>", "<-num>", "<year>", "<cash>", "<long>", ":)", ":(")
 FIXED_FORMS += ("not", "can", "will", *",;:|.!?%$()")  # type: ignore[assignment]
-NUM, PLUS_NUM, MINUS_NUM, YEAR, CASH, LONG, _UNKNOWN, SMILE, FROWN, NOT, CAN, WILL = range(12)
+NUM, PLUS_NUM, MINUS_NUM, YEAR, CASH, LONG, SMILE, FROWN, NOT, CAN, WILL = range(11)
 UNNUMBERED = TABLE_FULL = -1
 
 FORM_BITS = 24  # more forms than the largest text has words
@@ -76,13 +75,11 @@ def _look_up_once(
 def number_forms(
     text: Bytes,
     spans: Ids,
-    kinds: Bytes,
     count: int,
     table: Ints,
     hashes: Ints,
     known: int,
     keep_all: bool,
-    sieve: Bytes,
     forms: Ids,
     unsettled: Bytes,
     block: Ints,
@@ -105,9 +102,6 @@ def number_forms(
             forms[token] = (table[np.uint64(slot)] & _FORM_MASK) - 1
             continue
         if forms[token] != UNNUMBERED and not keep_all:
-            continue
-        if kinds[token] == WORD and not may_be_known(text, start, end, sieve):
-            forms[token] = _UNKNOWN
             continue
         if known == len(hashes):
             return TABLE_FULL

@@ -21,11 +21,10 @@ from eurosent_core.text.features import (
     SYMBOLS,
     UNKNOWN,
 )
-from eurosent_core.text.forms import CASHTAG, MARK, NUMBER, SYMBOL, WORD
+from eurosent_core.text.forms import CASHTAG, LONG, MARK, NUMBER, SYMBOL, WORD
 from eurosent_core.text.lexicon import Lexicon
 from eurosent_core.text.phrases import match
 from eurosent_core.text.rules import STOP_WORDS, UNMARKED_NEGATIONS, TextRules, load_stemmer
-from eurosent_core.text.sieve import NO_SIEVE, build_sieve
 from eurosent_core.text.tokens import Tokeniser, Tokens
 from eurosent_core.text.trie import build_trie
 
@@ -70,7 +69,6 @@ class Reader:
         self._frozen = vocabulary is not None
         self._parts = {symbol: part for part, symbol in enumerate(SYMBOLS, 1)}
         self.vocabulary_keys = self._keys(vocabulary or ())
-        self._sieve = build_sieve(self._parts) if self._frozen else NO_SIEVE
         self._scratch = Scratch()
         self._kept_kinds = (
             1 << WORD
@@ -83,7 +81,7 @@ class Reader:
         self._trie = build_trie(lexicon, topics or {}, self.tokeniser)
         forms = self.tokeniser.forms
         self._part_of_form = np.array(self._stem_parts(list(map(_stand_in, forms))), np.int32)
-        self._part_of_form[[forms.index("<long>"), forms.index("<unknown>")]] = UNKNOWN
+        self._part_of_form[LONG] = UNKNOWN
         if rules.drop_stop_words:
             self._part_of_form[[form in STOP_WORDS for form in forms]] = DROPPED
         self._resolved, self._evictions = len(forms), self.tokeniser.evictions
@@ -99,8 +97,8 @@ class Reader:
         return twin
 
     def read(self, chunk: Chunk, with_origins: bool = False) -> Reading:
-        """With origins, the tokeniser can also spell the words that are not terms."""
-        tokens = self.tokeniser.read(chunk, sieve=NO_SIEVE if with_origins else self._sieve)
+        """Origins say which tokens each feature came from, for an explanation."""
+        tokens = self.tokeniser.read(chunk)
         self._resolve_new_forms()
         forms, kinds, values, starts, _ = tokens
         count, posts, rules, scratch = len(forms), len(chunk.texts), self._rules, self._scratch

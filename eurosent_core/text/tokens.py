@@ -18,7 +18,6 @@ from eurosent_core.text.chunks import Chunk, pack
 from eurosent_core.text.forms import FIXED_FORMS, TABLE_FULL, fill_table, number_forms
 from eurosent_core.text.hashing import word_hash
 from eurosent_core.text.scan import scan
-from eurosent_core.text.sieve import NO_SIEVE
 
 _SLOTS_PER_FORM = 3
 
@@ -60,8 +59,7 @@ class Tokeniser:
         self.pinned = len(self.forms)
         return tokens
 
-    def read(self, chunk: Chunk, keep_all: bool = False, sieve: Bytes = NO_SIEVE) -> Tokens:
-        """New words that the `sieve` stops are all "<unknown>"."""
+    def read(self, chunk: Chunk, keep_all: bool = False) -> Tokens:
         scratch = self._scratch
         text = fold(chunk, scratch)
         size, posts = len(text), len(chunk.texts)
@@ -74,7 +72,7 @@ class Tokeniser:
             known, table = len(self.forms), self._table
             count = scan(text, table, keep_all, forms, kinds, spans, values, starts, stories, spare)
             fresh = number_forms(
-                text, spans, kinds, count, table, self._hashes, known, keep_all, sieve,
+                text, spans, count, table, self._hashes, known, keep_all,
                 forms, unsettled, scratch("block", 96, np.int64), spare,
             )  # fmt: skip
             if fresh != TABLE_FULL:

@@ -13,7 +13,7 @@ CHECKED = ("tests/text", "tests/model/test_classifier.py", "tests/fuzz/test_mode
 @pytest.mark.timeout(900)
 def test_no_kernel_strays_from_its_arrays(tmp_path):
     checks = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
-    options = ["-q", "-p", "tests.text.tight", "-k", "not strays and not test_sieve and not headed"]
+    options = ["-q", "-p", "tests.text.tight", "-k", "not strays and not headed"]
     run = subprocess.run(
         [sys.executable, "-m", "pytest", *options, *CHECKED],
         cwd=Path(__file__).parents[2], env=os.environ | checks, capture_output=True, text=True,
