@@ -19,7 +19,7 @@ import msgspec
 from msgspec import Struct
 
 from eurosent_core.errors import InputError
-from eurosent_core.text.features import ROLES
+from eurosent_core.text.clauses import ROLES
 from eurosent_core.text.phrases import CUES
 
 LEXICON_FOLDER = Path(__file__).parent / "languages" / "en"

@@ -12,6 +12,7 @@ from eurosent_core.kernels.arrays import Flags, Ids, Ints, Scratch
 from eurosent_core.kernels.instructions import LANES
 from eurosent_core.text import features
 from eurosent_core.text.chunks import Chunk
+from eurosent_core.text.clauses import ITEM_COLUMNS
 from eurosent_core.text.features import (
     DROPPED,
     MOST_PER_PHRASE,
@@ -122,7 +123,7 @@ class Reader:
         features.extract(
             parts, kinds, values, starts, phrases, phrase_starts,
             rules.ngrams, rules.negation, rules.direction,
-            scratch("items", found, np.int64, features.EVENT_COLUMNS),
+            scratch("items", found + 1, np.int64, ITEM_COLUMNS),
             keys, origins, key_starts, known,
         )  # fmt: skip
         return Reading(

@@ -10,7 +10,7 @@ from eurosent_core.errors import InputError
 from eurosent_core.kernels.arrays import Bytes, Ids, Ints
 from eurosent_core.records import ALL_TOPICS
 from eurosent_core.text import phrases
-from eurosent_core.text.features import ROLE
+from eurosent_core.text.clauses import ROLE_NUMBERS
 from eurosent_core.text.lexicon import MAX_TOPICS, Lexicon, expand, plural
 from eurosent_core.text.tokens import Tokeniser
 
@@ -74,9 +74,9 @@ def _entries(
         return [spelling for phrase in listed for spelling in expand(phrase)]
 
     for mark, role in _MARK_ROLES.items():
-        yield [mark], phrases.ROLE, ROLE[role]
+        yield [mark], phrases.ROLE, ROLE_NUMBERS[role]
     for role, listed in lexicon.roles:
-        yield spellings(listed), phrases.ROLE, ROLE[role]
+        yield spellings(listed), phrases.ROLE, ROLE_NUMBERS[role]
     for cue, listed in lexicon.cues.items():
         yield spellings(listed), phrases.CUE_BITS, phrases.CUE[cue]
     for name, listed in lexicon.topics.items():
