@@ -66,15 +66,13 @@ class Tokeniser:
         forms, kinds = scratch("forms", size, np.int32), scratch("kinds", size, np.uint8)
         spans, values = scratch("spans", size, np.int32, 2), scratch("values", size, np.float32)
         spare = scratch("spare", 2 * size, np.uint8)
-        unsettled = scratch("unsettled", size, np.uint8)
         starts, stories = np.empty(posts + 1, np.int64), np.empty(posts, np.int64)
         while True:
             known, table = len(self.forms), self._table
             count = scan(text, table, keep_all, forms, kinds, spans, values, starts, stories, spare)
             fresh = number_forms(
-                text, spans, count, table, self._hashes, known, keep_all,
-                forms, unsettled, scratch("block", 96, np.int64), spare,
-            )  # fmt: skip
+                text, spans, count, table, self._hashes, known, keep_all, forms, spare
+            )
             if fresh != TABLE_FULL:
                 break
             self._empty_cache(len(table) * (2 if known == self.pinned else 1))
