@@ -75,7 +75,7 @@ class _KernelCache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # numba would first import its whole compiler, and scipy with it, which is a third of a
         # command's start-up. Code that allocates nothing needs none of that to run.
-        with self._guard_against_spurious_io_errors():
+        with suppress(PermissionError):  # on Windows, while another process writes the file
             return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
 
 

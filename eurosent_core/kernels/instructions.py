@@ -11,14 +11,12 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic as typed_intrinsic
 
 from eurosent_core.kernels.arrays import Bytes, inlined
 
 # Callers do not pass an intrinsic's first argument, which its type stubs overlook.
 intrinsic: Callable[[Callable[..., Any]], Callable[..., int]] = typed_intrinsic
-trailing_zeros: Callable[..., int] = numbers.trailing_zeros
 
 LANES = 64
 PADDING = 2 * LANES  # lets kernels look ahead without a bounds check
@@ -108,6 +106,14 @@ def pick(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
         return choice
 
     return types.int64(types.boolean, types.int64, types.int64), generate
+
+
+@intrinsic
+def trailing_zeros(_: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))  # 0 has as many zeros as bits
+
+    return types.int64(types.int64), generate
 
 
 @inlined
