@@ -29,7 +29,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class Scratch:
-    """Arrays that each chunk uses again, since fresh pages cost as much as the work on them.
+    """Arrays that each call uses again, since allocating them costs as much as filling them.
 
     An array is at least as long as was asked for, and starts out as zeros.
     """
@@ -91,6 +91,6 @@ def kernel(function: _Function) -> _Function:
 
 
 def inlined(function: _Function) -> _Function:
-    """A kernel's helper, which is too small or too hot to be worth a call."""
+    """A helper that is compiled into each kernel that calls it."""
     compile_ = _jit(error_model="numpy", forceinline=True, _nrt=False)
     return cast(_Function, compile_(function))

@@ -1,8 +1,8 @@
 """Machine instructions that numba does not offer, for use inside kernels.
 
-A loop over a word's bytes mispredicts its end, which costs more than the rest of the word's
-work. The wide reads and writes take no branch. They reach up to LANES bytes past `at`, so buffers
-are padded; NUMBA_BOUNDSCHECK checks them too.
+The processor cannot predict where a loop over a word's bytes will end, and each wrong guess costs
+more than the rest of the word's work. These read and write many bytes at once, with no branch.
+They reach up to LANES bytes past `at`, so buffers are padded; NUMBA_BOUNDSCHECK checks them too.
 """
 
 from collections.abc import Callable
@@ -27,7 +27,7 @@ _VECTOR = ir.VectorType(_BYTE, LANES)
 def _pointer(
     context: Any, builder: Any, signature: Any, arguments: Any, kind: Any, place: int = 0
 ) -> Any:
-    """Into the array at `place` among the arguments, at the index that follows it."""
+    """A pointer into the array at `place` among the arguments, at the index that follows it."""
     array = context.make_array(signature.args[place])(context, builder, arguments[place])
     at = arguments[place + 1]
     if context.enable_boundscheck:

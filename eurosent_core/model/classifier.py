@@ -5,6 +5,7 @@ import threading
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,18 +19,18 @@ from eurosent_core.model.explanation import Explanation, deciding_words
 from eurosent_core.model.file import Model, load_model
 from eurosent_core.model.linear import Linear
 from eurosent_core.model.recipe import Weighting
-from eurosent_core.model.result import Classification, TopicsByMask, decide
+from eurosent_core.model.result import Classification, decide
 from eurosent_core.model.vectors import Columns, Rows, weigh_rows
 from eurosent_core.records import CLASSES, LABELS, NEGATIVE, POSITIVE, UNDECIDED
-from eurosent_core.text.chunks import CHUNK_POSTS, chunks, pack
+from eurosent_core.text.packing import PACK_TEXTS, pack, packs
 from eurosent_core.text.reader import Reader, Reading
 from eurosent_core.text.tokens import Tokens
-from eurosent_core.text.trie import is_built_in, topic_mask, topic_names
+from eurosent_core.text.trie import is_built_in, topic_mask, topic_names, topics_in
 
 _LABELS = np.array(LABELS, object)
-# Python's own share of the work, which one thread does at a time, is about a quarter.
+# About a quarter of the work holds the GIL, so more threads would only wait.
 _MOST_THREADS = 4
-_THREADED_FROM = 4 * CHUNK_POSTS
+_THREADED_FROM = 4 * PACK_TEXTS
 
 
 class Classifier:
@@ -58,9 +59,13 @@ class Classifier:
             )
         self.standalone_mask = topic_mask(self.topic_names, standalone_topics)
         self._lock = threading.Lock()
-        self._topics_of = TopicsByMask(self.topic_names)
+        self._topics_of = lru_cache(1 << 14)(partial(topics_in, self.topic_names))
 
-        word_lists = model.gate.words, language.ENGLISH_GLUE_WORDS, language.FOREIGN_GLUE_WORDS
+        word_lists = (
+            model.gate.words,
+            language.ENGLISH_FUNCTION_WORDS,
+            language.FOREIGN_FUNCTION_WORDS,
+        )
         pinned = [word for words in word_lists for word in words]
         self._reader = Reader(model.recipe.text, model.lexicon, model.vocabulary, topics, pinned)
         self._idle = [self._reader.twin()]  # each call borrows one; `_reader` only makes more
@@ -115,10 +120,10 @@ class Classifier:
         result = Classification.blank(len(texts))
 
         def fill_from(start: int) -> None:
-            self._fill(result, texts[start : start + CHUNK_POSTS], langs, start)
+            self._fill(result, texts[start : start + PACK_TEXTS], langs, start)
 
         with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as threads:
-            list(threads.map(fill_from, range(0, len(texts), CHUNK_POSTS)))
+            list(threads.map(fill_from, range(0, len(texts), PACK_TEXTS)))
         return result
 
     def _fill(
@@ -130,16 +135,16 @@ class Classifier:
     ) -> None:
         """Classify `texts`, whose places in `result` and `langs` begin at `start`."""
         reader = self._borrow_reader()
-        for chunk in chunks(texts, start):
-            span, reading = chunk.span, reader.read(chunk)
+        for packed in packs(texts, start):
+            span, reading = packed.span, reader.read(packed)
             odds, domains = self._judge(reading)
             probabilities = result.probabilities[span]
             if self._linear and self._adds_up:
                 self._linear.of_keys(reading.keys, reading.key_starts, domains, probabilities)
             else:
-                probabilities[:] = self._probabilities(self._rows(reading), domains, chunk.texts)
+                probabilities[:] = self._probabilities(self._rows(reading), domains, packed.texts)
             foreign = self._foreign(
-                chunk.texts, langs and langs[span], reading.tokens, reading.known
+                packed.texts, langs and langs[span], reading.tokens, reading.known
             )
             codes, scores = result.label_codes[span], result.score_array[span]
             relevant = result.relevant_array[span]
@@ -149,7 +154,7 @@ class Classifier:
             result.topic_masks[span], result.stories[span] = reading.topics, reading.tokens.stories
             result.labels[span] = _LABELS.take(codes).tolist()
             result.scores[span], result.relevant[span] = scores.tolist(), relevant.tolist()
-            result.topics[span] = map(self._topics_of.__getitem__, reading.topics.tolist())
+            result.topics[span] = map(self._topics_of, reading.topics.tolist())
             with self._lock:
                 result.terms += reading.words
                 result.unknown_terms += reading.unknown_words

@@ -17,8 +17,8 @@ from eurosent_core.text.phrases import ADDED_WORD, CUE, CUES
 _AREA, _COUNTRY, _ECONOMY, _LINKED = CUE["area"], CUE["country"], CUE["economy"], CUE["linked"]
 ANCHORS = _AREA | _COUNTRY | CUE["europe"] | CUE["currency"]
 _NEVER_ECONOMIC = CUE["sport"] | CUE["travel"] | CUE["spam"]
-# British debate and ticker lists name Europe in passing all day, far more often than labelled
-# news suggests. They must speak of a member's economy, and the weights must be surer.
+# Posts on British politics and lists of tickers name Europe in passing far more often in live
+# streams than in the training sets. So they must speak of a member's economy, and clear a margin.
 _UK, _CASHTAG, _CAMPAIGN = CUE["uk"], CUE["cashtag"], CUE["campaign"]
 _IN_PASSING = _UK | _CASHTAG | _CAMPAIGN
 _BALLOT, _EUROPE = CUE["ballot"], CUE["europe"]
@@ -73,6 +73,7 @@ def _is_campaigning(cues: int) -> bool:
 
 @kernel
 def passes_rule(cues: int) -> bool:
+    """A post that fails is irrelevant, whatever the weights say."""
     if cues & _NEVER_ECONOMIC and not cues & _ECONOMY:
         return False
     if _is_campaigning(cues):
@@ -96,6 +97,12 @@ def margin(cues: int) -> float:
 
 
 @kernel
+def domain_of(cues: int) -> int:
+    """Which weights a post is read with: 1 for euro-area or general economic news, else 0."""
+    return int(cues & ANCHORS != 0 or cues & (_ECONOMY | _ELSEWHERE) == _ECONOMY)
+
+
+@kernel
 def judge(
     forms: Ids,
     starts: Ints,
@@ -106,11 +113,11 @@ def judge(
     odds: Floats,
     domains: Bytes,
 ) -> None:
-    """Fill each post's log-odds of relevance, and its domain: 1 if it reads as euro-area news."""
+    """Fill each post's log-odds of relevance, and its domain."""
     unpinned = len(word_weights) - 1
     for post in range(len(cues)):
         present = cues[post]
-        domains[post] = present & ANCHORS != 0 or present & (_ECONOMY | _ELSEWHERE) == _ECONOMY
+        domains[post] = domain_of(present)
         if not passes_rule(present):
             odds[post] = RULED_OUT
             continue

@@ -1,8 +1,8 @@
 """Find the posts that are in a language the model does not know.
 
-A source's tag for another language is believed. A tag for a known one is not, since clients
-send their default. The detector costs more than all the rest, so it sees only the posts
-whose words are neither plainly English nor plainly not.
+A source's tag for another language is believed. A tag for a known language is not, since many
+clients tag every post with their default. The detector costs more than the rest of classifying,
+so it sees only the posts that a count of their known words does not settle.
 """
 
 from collections.abc import Sequence
@@ -15,17 +15,16 @@ from eurosent_core.kernels.arrays import Bytes, Flags, Ids, Ints, kernel
 from eurosent_core.text.forms import WORD
 from eurosent_core.text.tokens import Tokens
 
-UNKNOWN_WORD, ENGLISH_WORD, ENGLISH_GLUE, FOREIGN_GLUE = range(4)
-_PLAIN, _DOUBTFUL, _UNLIKELY, _NOT_ENGLISH = range(4)
+_ENGLISH, _UNSURE, _LIKELY_FOREIGN, _FOREIGN = range(4)
 
 # Frequent small words, without accents, that English and its neighbours do not share.
-ENGLISH_GLUE_WORDS = """the and to of with that this it from are be has have will not you
+ENGLISH_FUNCTION_WORDS = """the and to of with that this it from are be has have will not you
     they its by at after says would what if we our but than about""".split()  # noqa: SIM905
-FOREIGN_GLUE_WORDS = """der das und ist nicht ein eine einen im mit auf fur von zu zum zur sich dem
-    den bei nach wird sind auch aus uber wie noch die le les des du une est et pour dans sur pas
-    qui que au aux ce sont avec en de la el los las del por para una es se su mas il di che della
-    nel nella dei delle gli sono alla piu sul het een niet voor zijn naar ook bij uit dat nao uma
-    da dos em na ao os och att det som jest nie ja ei""".split()  # noqa: SIM905
+FOREIGN_FUNCTION_WORDS = """der das und ist nicht ein eine einen im mit auf fur von zu zum zur
+    sich dem den bei nach wird sind auch aus uber wie noch die le les des du une est et pour dans
+    sur pas qui que au aux ce sont avec en de la el los las del por para una es se su mas il di
+    che della nel nella dei delle gli sono alla piu sul het een niet voor zijn naar ook bij uit
+    dat nao uma da dos em na ao os och att det som jest nie ja ei""".split()  # noqa: SIM905
 _NO_LANGUAGE = {"", "und", "un", "zxx", "mul", "art", "qam", "qct", "qht", "qme", "qst", "unknown"}
 
 
@@ -51,38 +50,42 @@ def find_foreign(
     word_classes: Bytes,
     languages: tuple[str, ...],
 ) -> Flags:
-    """The detector sees only posts whose answer is `wanted`."""
+    """The detector sees only the `wanted` posts. `word_classes` has, for each pinned form, 1 for
+    an English word, 2 for an English function word and 3 for a foreign one.
+    """
     forms, kinds, _, starts, _ = tokens
-    doubts = np.empty(len(texts), np.uint8)
-    _doubt(forms, kinds, starts, word_classes, doubts)
+    guesses = np.empty(len(texts), np.uint8)
+    _guess_from_words(forms, kinds, starts, word_classes, guesses)
     if languages != ("en",):
-        doubts[(doubts != _PLAIN) | ("en" not in languages)] = _DOUBTFUL
+        guesses[(guesses != _ENGLISH) | ("en" not in languages)] = _UNSURE
     if tags is not None and (
         others := {t for t in set(tags) if _tagged(t) not in (None, *languages)}
     ):
-        doubts[[tag in others for tag in tags]] = _NOT_ENGLISH
-    foreign: Flags = doubts == _NOT_ENGLISH
-    if np.count_nonzero(doubts):
-        for post in np.flatnonzero((doubts != _PLAIN) & ~foreign & wanted).tolist():
+        guesses[[tag in others for tag in tags]] = _FOREIGN
+    foreign: Flags = guesses == _FOREIGN
+    if np.count_nonzero(guesses):
+        for post in np.flatnonzero((guesses != _ENGLISH) & ~foreign & wanted).tolist():
             found = detect(texts[post])
-            foreign[post] = found not in languages if found else doubts[post] == _UNLIKELY
+            foreign[post] = found not in languages if found else guesses[post] == _LIKELY_FOREIGN
     return foreign
 
 
 @kernel
-def _doubt(forms: Ids, kinds: Bytes, starts: Ints, word_classes: Bytes, doubts: Bytes) -> None:
+def _guess_from_words(
+    forms: Ids, kinds: Bytes, starts: Ints, word_classes: Bytes, guesses: Bytes
+) -> None:
     unpinned = len(word_classes) - 1
-    for post in range(len(doubts)):
-        tally = 0  # four 16-bit counters, one a class
+    for post in range(len(guesses)):
+        tally = 0  # four 16-bit counters, one for each class of word
         for at in range(starts[post], min(starts[post + 1], starts[post] + 0xFFFF)):
             word_class = word_classes[np.uint64(min(forms[np.uint64(at)], unpinned))]
             tally += int(kinds[np.uint64(at)] == WORD) << 16 * word_class
         unknown, english = tally & 0xFFFF, tally >> 16 & 0xFFFF
-        glue, foreign_glue = tally >> 32 & 0xFFFF, tally >> 48 & 0xFFFF
-        strange, familiar = unknown + 4 * foreign_glue, english + 4 * glue
-        if not glue and strange > 2 * english + 5:
-            doubts[post] = _NOT_ENGLISH
-        elif foreign_glue and not glue and unknown + foreign_glue > english:
-            doubts[post] = _UNLIKELY
+        english_small, foreign_small = tally >> 32 & 0xFFFF, tally >> 48 & 0xFFFF
+        strange, familiar = unknown + 4 * foreign_small, english + 4 * english_small
+        if not english_small and strange > 2 * english + 5:
+            guesses[post] = _FOREIGN
+        elif foreign_small and not english_small and unknown + foreign_small > english:
+            guesses[post] = _LIKELY_FOREIGN
         else:
-            doubts[post] = _DOUBTFUL if strange > familiar + 1 else _PLAIN
+            guesses[post] = _UNSURE if strange > familiar + 1 else _ENGLISH

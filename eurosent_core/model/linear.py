@@ -16,7 +16,7 @@ _LARGEST_LOGIT = 500.0  # exp() overflows past 709
 class Linear:
     """Serves weights[domain, term, class] and bias[domain, class] into out[post, class].
 
-    It keeps two weights for each term, since only the differences between three logits matter.
+    Only the differences between the three logits matter, so each term keeps two weights.
     """
 
     def __init__(self, weights: Weights, bias: Weights, columns: Columns) -> None:

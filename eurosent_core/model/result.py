@@ -42,19 +42,6 @@ class Classification:
         return len(self.labels)
 
 
-class TopicsByMask(dict[int, tuple[str, ...]]):
-    """A cache that is twice as quick to ask as `lru_cache`."""
-
-    def __init__(self, names: tuple[str, ...]) -> None:
-        self._names = names
-
-    def __missing__(self, mask: int) -> tuple[str, ...]:
-        if len(self) > 1 << 14:
-            self.clear()
-        self[mask] = topics = tuple(name for bit, name in enumerate(self._names) if mask >> bit & 1)
-        return topics
-
-
 @kernel
 def decide(
     probabilities: Floats,

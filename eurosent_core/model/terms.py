@@ -15,8 +15,8 @@ from scipy.sparse import csr_matrix
 from eurosent_core.kernels.arrays import Floats, Ints
 from eurosent_core.model.recipe import Weighting
 from eurosent_core.model.vectors import Rows, weigh_rows
-from eurosent_core.text.chunks import chunks
 from eurosent_core.text.lexicon import Lexicon, built_in_lexicon
+from eurosent_core.text.packing import packs
 from eurosent_core.text.reader import Reader
 from eurosent_core.text.rules import TextRules
 
@@ -32,8 +32,8 @@ def count_terms(
         lexicon = built_in_lexicon() if rules.negation or rules.direction else Lexicon()
     reader = Reader(rules, lexicon)
     keys, sizes = [np.zeros(0, np.int64)], [np.zeros(1, np.int64)]
-    for chunk in chunks(texts):
-        reading = reader.read(chunk)
+    for packed in packs(texts):
+        reading = reader.read(packed)
         keys.append(reading.keys.copy())
         sizes.append(np.diff(reading.key_starts))
     distinct, columns = np.unique(np.concatenate(keys), return_inverse=True)

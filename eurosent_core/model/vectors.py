@@ -64,8 +64,8 @@ def _top_bits(value: np.uint64, size: int) -> np.uint64:
 
 @inlined
 def slot_of(key: int, salts: Ints, slots: int) -> np.uint64:
-    spread = np.uint64(mixed(key))
-    return _top_bits(spread * np.uint64(salts[_top_bits(spread, len(salts))]), slots)
+    hashed = np.uint64(mixed(key))
+    return _top_bits(hashed * np.uint64(salts[_top_bits(hashed, len(salts))]), slots)
 
 
 @kernel

@@ -1,11 +1,11 @@
-"""Fold a batch's bytes to the small alphabet that the scanner reads.
+"""Simplify a batch's bytes to the small alphabet that the scanner reads.
 
 Letters lose case and accents, typographic marks become their ASCII kin, HTML entities are
 decoded, and a hashtag is cut at its capitals. What is left beyond ASCII is a letter, or a
 symbol behind the byte SYMBOL_MARK.
 
->>> from eurosent_core.text.chunks import pack
->>> bytes(fold(pack(["Écofin won’t &amp; #EuroCrisis "]), Scratch())).split()[:5]
+>>> from eurosent_core.text.packing import pack
+>>> bytes(simplify(pack(["Écofin won’t &amp; #EuroCrisis "]), Scratch())).split()[:5]
 [b'ecofin', b"won't", b'&', b'#euro', b'crisis']
 """
 
@@ -22,7 +22,7 @@ from eurosent_core.kernels.instructions import (
     copy_lowered,
     trailing_zeros,
 )
-from eurosent_core.text.chunks import Chunk, first_header, text_span
+from eurosent_core.text.packing import PackedTexts, first_header, text_span
 
 END_OF_POST = 0xFF  # never occurs in UTF-8
 SYMBOL_MARK = 0x01
@@ -36,7 +36,7 @@ _KIN = dict.fromkeys("‘’‛ʼ`´′", "'") | dict.fromkeys("‐‑‒–−"
 _KIN |= {"…": ".", "。": ".", "\u200b": " "}
 
 
-def fold_character(character: str) -> str:
+def simplify_character(character: str) -> str:
     """What stands for this character: one character, or none."""
     if character in _KIN:
         return _KIN[character]
@@ -53,14 +53,14 @@ def fold_character(character: str) -> str:
 
 
 # Filled a block at a time as characters turn up: all of Unicode would take seconds.
-_folded = np.zeros(0x110000, np.int32)
+_simplified = np.zeros(0x110000, np.int32)
 
 
 def _fill_block(block: int) -> None:
     for point in range(block * _BLOCK, (block + 1) * _BLOCK):
-        plain = fold_character(chr(point))
+        plain = simplify_character(chr(point))
         is_symbol = not plain.isascii() and not plain.isalpha()
-        _folded[point] = ord(plain) + _SYMBOL * is_symbol if plain else _SKIPPED
+        _simplified[point] = ord(plain) + _SYMBOL * is_symbol if plain else _SKIPPED
 
 
 _fill_block(0)
@@ -72,12 +72,12 @@ _entities = np.array(
 )
 
 
-def fold(chunk: Chunk, scratch: Scratch) -> Bytes:
-    """The folded texts, each followed by END_OF_POST, and then PADDING spaces."""
-    _, texts, data = chunk
-    out = scratch("folded", 2 * len(data), np.uint8)
-    unseen = scratch("unseen", len(_folded) // _BLOCK, np.uint8)
-    while (size := _fold(data, len(texts), _folded, _entities, out, unseen)) == _INCOMPLETE:
+def simplify(packed: PackedTexts, scratch: Scratch) -> Bytes:
+    """The simplified texts, each followed by END_OF_POST, and then PADDING spaces."""
+    _, texts, data = packed
+    out = scratch("simplified", 2 * len(data), np.uint8)
+    unseen = scratch("unseen", len(_simplified) // _BLOCK, np.uint8)
+    while (size := _simplify(data, len(texts), _simplified, _entities, out, unseen)) == _INCOMPLETE:
         for block in np.flatnonzero(unseen).tolist():
             _fill_block(block)
         unseen[:] = 0
@@ -115,9 +115,9 @@ def _entity(data: Bytes, start: int, entities: Ints) -> tuple[int, int]:
 
 @inlined
 def _copy_ordinary(data: Bytes, at: int, out: Bytes, size: int) -> tuple[int, int]:
-    """Copy printable ASCII in lower case, cutting hashtags, up to a byte that needs thought.
+    """Copy printable ASCII in lower case, cutting hashtags, up to any other byte, & or `.
 
-    A string's header is such a byte, so this stops at the end of a text that another follows.
+    The next text's MessagePack header is never printable ASCII, so the copy stops there too.
     """
     in_tag = 0
     while True:
@@ -128,7 +128,7 @@ def _copy_ordinary(data: Bytes, at: int, out: Bytes, size: int) -> tuple[int, in
         )
         capitals, hashes = bytes_between(data, at, 65, 90), bytes_between(data, at, _HASH, _HASH)
         letters = capitals | bytes_between(data, at, 97, 122)
-        # Adding a bit at the start of a run of letters clears the whole run.
+        # Adding 1 at a hashtag's first letter carries through, and clears, all its letters' bits.
         carried = np.uint64((hashes << 1 | in_tag) & letters) + np.uint64(letters)
         tags = letters & ~int(np.int64(carried))
         cuts = tags & capitals & (letters & ~capitals) << 1
@@ -179,11 +179,14 @@ def _write(plain: int, out: Bytes, size: int) -> int:
 
 
 @kernel
-def _fold(data: Bytes, texts: int, folded: Ids, entities: Ints, out: Bytes, unseen: Bytes) -> int:
-    """Returns the size written, or _INCOMPLETE after marking the blocks that `folded` lacks."""
+def _simplify(
+    data: Bytes, texts: int, simplified: Ids, entities: Ints, out: Bytes, unseen: Bytes
+) -> int:
+    """Returns the size written, or _INCOMPLETE after marking the blocks that `simplified` lacks."""
     end, size, complete = first_header(texts), 0, True
     for _ in range(texts):
-        # Not from `at`: a small integer is packed as one byte, which the copy takes for a letter.
+        # Go on from `end`, since the copy can run past it: if the next item is a small integer
+        # and no text, it is packed as one byte that looks like a letter.
         at, end = text_span(data, end)
         if not end:
             return _NOT_TEXT
@@ -193,7 +196,7 @@ def _fold(data: Bytes, texts: int, folded: Ids, entities: Ints, out: Bytes, unse
             if at >= end:
                 break
             point, at = _character(data, at, entities)
-            plain = int(folded[np.uint64(point)])
+            plain = int(simplified[np.uint64(point)])
             if plain == _UNSEEN:
                 unseen[point // _BLOCK] = 1
                 complete = False

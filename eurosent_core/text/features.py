@@ -23,12 +23,15 @@ _REVERSED, _NOT, _EVENT, _MOVED, _FIRST, _LAST = range(_NO_SIGN + 2, _NO_SUM - 3
 
 PART_BITS = 21
 UNKNOWN, DROPPED = 0, -1
-MOST_PER_TOKEN, MOST_PER_PHRASE, MOST_PER_POST = 4, 8, 8
 
 # How much a clause counts towards the post's sum, by the boundary that opens it.
 _USUAL_WEIGHT = 2
 _CLAUSE_WEIGHT = np.full(START + 1, _USUAL_WEIGHT)
 _CLAUSE_WEIGHT[[clauses.BUT, clauses.CAUSE, PAUSE, clauses.DESPITE, clauses.AHEAD]] = 3, 1, 1, 0, 0
+
+
+def most_features(tokens: int, phrases: int, posts: int) -> int:
+    return 4 * tokens + 8 * phrases + 8 * posts
 
 
 @inlined

@@ -12,8 +12,8 @@ from eurosent_core.text.hashing import span_hash
 
 WORD, SYMBOL, NUMBER, MARK, CASHTAG, MENTION = range(6)
 
-# The first forms of every table. Numbers, cashtags and mentions are endless, so they join
-# the table only when a lexicon names them, and otherwise take one of these.
+# The first forms of every table. There is no end to numbers, cashtags and mentions, so one gets a
+# form of its own only if a lexicon names it. Otherwise it takes one of these, or is dropped.
 FIXED_FORMS = ("<num>", "<+num>", "<-num>", "<year>", "<cash>", "<long>", ":)", ":(")
 FIXED_FORMS += ("not", "can", "will", *",;:|.!?%$()")  # type: ignore[assignment]
 NUM, PLUS_NUM, MINUS_NUM, YEAR, CASH, LONG, SMILE, FROWN, NOT, CAN, WILL = range(11)

@@ -5,7 +5,7 @@ import numpy as np
 from eurosent_core.kernels.arrays import Bytes, inlined
 from eurosent_core.kernels.instructions import load8
 
-_SPREAD = 0x2545F4914F6CDD1D
+_MULTIPLIER = 0x2545F4914F6CDD1D
 _SEED = 0x4BF29CE484222325
 _FIRST_BYTES = np.array([(1 << 8 * min(size, 8)) - 1 for size in range(17)], np.uint64).view(
     np.int64
@@ -17,7 +17,7 @@ def word_hash(word: str) -> int:
     """What `span_hash` gives, for use before any kernel is compiled."""
     value, data = _SEED, word.encode()
     for at in range(0, max(16, -(-len(data) // 16) * 16), 8):
-        value = (value ^ int.from_bytes(data[at : at + 8], "little")) * _SPREAD % 2**64
+        value = (value ^ int.from_bytes(data[at : at + 8], "little")) * _MULTIPLIER % 2**64
         value ^= value >> 32
     return value - 2**64 * (value >= 2**63)
 
@@ -25,7 +25,7 @@ def word_hash(word: str) -> int:
 @inlined
 def mixed(value: int) -> int:
     # Unsigned, because a signed product that overflows is undefined and does miscompile.
-    product = np.uint64(value) * np.uint64(_SPREAD)
+    product = np.uint64(value) * np.uint64(_MULTIPLIER)
     return int(np.int64(product ^ product >> np.uint64(32)))
 
 

@@ -25,8 +25,8 @@ ADDED_WORD = 1 << len(CUES)
 ROLE, CUE_BITS, TOPIC_BITS, OWN_TOPIC_BITS = range(4)
 CHILD, MEANING, PARENT, FORM = range(4)
 START, END = 1, 2
-# Most phrases end after one token. A bit for each hash of a node and a form says whether
-# such an edge may exist, which spares nearly every search.
+# Most phrases end after one token. A bit set, indexed by an edge's hash, says whether the edge
+# may exist, so that the table of edges seldom has to be searched.
 EDGE_BITS = 1 << 17
 
 
@@ -66,8 +66,8 @@ def add_edges(listed: Ids, edges: Ids, edge_bits: Bytes) -> None:
 def _mark_openings(forms: Ids, roots: Ids, edge_bits: Bytes, openings: Bytes, firsts: Ids) -> None:
     """Mark a token with 1 if it is a phrase, plus 2 if a longer one may start at it.
 
-    `firsts` gets the token's meaning. Which tokens these are cannot be predicted, so this pass
-    takes no branch.
+    `firsts` gets the token's meaning. This is a pass of its own, with no branch, because the
+    processor cannot predict which tokens start a phrase.
     """
     unpinned, last = len(roots) - 1, len(forms) - 1
     for at in range(len(forms)):

@@ -11,19 +11,11 @@ from eurosent_core.errors import InputError
 from eurosent_core.kernels.arrays import Flags, Ids, Ints, Scratch
 from eurosent_core.kernels.instructions import LANES
 from eurosent_core.text import features
-from eurosent_core.text.chunks import Chunk
 from eurosent_core.text.clauses import ITEM_COLUMNS
-from eurosent_core.text.features import (
-    DROPPED,
-    MOST_PER_PHRASE,
-    MOST_PER_POST,
-    MOST_PER_TOKEN,
-    PART_BITS,
-    SYMBOLS,
-    UNKNOWN,
-)
+from eurosent_core.text.features import DROPPED, PART_BITS, SYMBOLS, UNKNOWN
 from eurosent_core.text.forms import CASHTAG, LONG, MARK, NUMBER, SYMBOL, WORD
 from eurosent_core.text.lexicon import Lexicon
+from eurosent_core.text.packing import PackedTexts
 from eurosent_core.text.phrases import match
 from eurosent_core.text.rules import STOP_WORDS, UNMARKED_NEGATIONS, TextRules, load_stemmer
 from eurosent_core.text.tokens import Tokeniser, Tokens
@@ -35,7 +27,7 @@ _MAX_PART = (1 << PART_BITS) - 1
 class Reading(NamedTuple):
     """Post i has keys[key_starts[i]:key_starts[i + 1]], and known[i] says if any word is a term.
 
-    A row of `phrases` has a role, a first token and an end. All holds until the next `read`.
+    A row of `phrases` has a role, a first token and an end. The next `read` overwrites the arrays.
     """
 
     tokens: Tokens
@@ -88,21 +80,19 @@ class Reader:
         self._resolved, self._evictions = len(forms), self.tokeniser.evictions
 
     def twin(self) -> "Reader":
-        """One that reads alike, for another thread. Needs a vocabulary."""
+        """A copy for another thread. Only a reader with a vocabulary can be copied."""
         twin = copy.copy(self)
         twin.tokeniser, twin._scratch = self.tokeniser.twin(), Scratch()
-        twin._stem, twin._part_of_form = (
-            load_stemmer(self._rules.stemmer),
-            self._part_of_form.copy(),
-        )
+        twin._stem = load_stemmer(self._rules.stemmer)
+        twin._part_of_form = self._part_of_form.copy()
         return twin
 
-    def read(self, chunk: Chunk, with_origins: bool = False) -> Reading:
+    def read(self, packed: PackedTexts, with_origins: bool = False) -> Reading:
         """Origins say which tokens each feature came from, for an explanation."""
-        tokens = self.tokeniser.read(chunk)
+        tokens = self.tokeniser.read(packed)
         self._resolve_new_forms()
         forms, kinds, values, starts, _ = tokens
-        count, posts, rules, scratch = len(forms), len(chunk.texts), self._rules, self._scratch
+        count, posts, rules, scratch = len(forms), len(packed.texts), self._rules, self._scratch
         parts, phrases = scratch("parts", count, np.int32), scratch("phrases", count, np.int32, 3)
         phrase_starts = scratch("phrase starts", posts + 1, np.int64)
         cues, topics = np.empty(posts, np.int64), np.empty(posts, np.int64)
@@ -114,11 +104,9 @@ class Reader:
             forms, kinds, self._part_of_form, self._kept_kinds, parts
         )
 
-        room = count * MOST_PER_TOKEN + found * MOST_PER_PHRASE + posts * MOST_PER_POST
-        keys, origins = (
-            scratch("keys", room, np.int64),
-            np.empty((room * with_origins, 2), np.int32),
-        )
+        room = features.most_features(count, found, posts)
+        keys = scratch("keys", room, np.int64)
+        origins = np.empty((room * with_origins, 2), np.int32)
         key_starts, known = np.empty(posts + 1, np.int64), np.empty(posts, np.bool_)
         features.extract(
             parts, kinds, values, starts, phrases, phrase_starts,

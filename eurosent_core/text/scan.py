@@ -1,4 +1,4 @@
-"""The one tokeniser: folded bytes in; each token's span and kind, and story hashes, out.
+"""The one tokeniser: simplified bytes in; each token's span and kind, and story hashes, out.
 
 It knows no recipe and no model.
 """
@@ -181,11 +181,11 @@ def _symbol_end(text: Bytes, start: int) -> int:
 
 @inlined
 def _plain_words(
-    text: Bytes, at: int, forms: Ids, kinds: Bytes, spans: Ids, count: int, story: Bytes, told: int
+    text: Bytes, at: int, forms: Ids, kinds: Bytes, spans: Ids, count: int, story: Bytes, size: int
 ) -> tuple[int, int, int]:
-    """Take the words up to the next byte that is no letter or blank, all from one wide read.
+    """Take the words up to the next byte that is no letter or blank, from one read of LANES bytes.
 
-    Returns the new `at`, `count` and `told`.
+    Returns the new `at`, `count` and `size` of the story.
     """
     letters = _letters(text, at)
     blanks = bytes_between(text, at, _SPACE, _SPACE) | bytes_between(text, at, _HASH, _HASH)
@@ -198,9 +198,9 @@ def _plain_words(
         start, end = at + trailing_zeros(firsts), at + trailing_zeros(ends)
         firsts &= firsts - 1
         ends &= ends - 1
-        told = _append(text, start, end, story, told)
+        size = _append(text, start, end, story, size)
         count = _add(forms, kinds, spans, count, UNNUMBERED, WORD, start, end)
-    return at + trailing_zeros(firsts), count, told
+    return at + trailing_zeros(firsts), count, size
 
 
 @inlined
@@ -251,20 +251,20 @@ def scan(
 
     A token with a span is still to be looked up, and its form is the one to take if that fails.
     A mention is dropped unless `table` has it or `keep_all` is set. `story` is scratch space for
-    a post's letters and digits, run together.
+    a post's letters and digits, run together, of which `written` are there so far.
     """
-    count = post = told = symbol_end = 0
+    count = post = written = symbol_end = 0
     starts[0] = 0
     at = first = _body_start(text, 0)
     while at < len(text) - PADDING:
-        start, count, told = _plain_words(text, at, forms, kinds, spans, count, story, told)
+        start, count, written = _plain_words(text, at, forms, kinds, spans, count, story, written)
         byte, following = text[np.uint64(start)], text[np.uint64(start + 1)]
         at = start + 1
         if byte == END_OF_POST:
-            stories[np.uint64(post)] = mixed(span_hash(story, 0, told))
+            stories[np.uint64(post)] = mixed(span_hash(story, 0, written))
             post += 1
             starts[np.uint64(post)] = count
-            told = 0
+            written = 0
             if at < len(text) - PADDING:
                 at = first = _body_start(text, at)
             continue
@@ -273,11 +273,11 @@ def scan(
             if _is_link(text, start, end):
                 at = _link_end(text, end)
                 continue
-            told = _append(text, start, end, story, told)
+            written = _append(text, start, end, story, written)
             word_end, at, negated = _joined_word(text, start, end)
             for place in range(end, at):
-                story[np.uint64(told)] = text[np.uint64(place)]
-                told += _IS_LETTER[text[np.uint64(place)]]
+                story[np.uint64(written)] = text[np.uint64(place)]
+                written += _IS_LETTER[text[np.uint64(place)]]
             form = LONG if word_end - start > LONGEST_WORD else UNNUMBERED
             if negated:
                 base = span_hash(text, start, word_end)
@@ -292,14 +292,14 @@ def scan(
         if _IS_DIGIT[byte] | signed:
             at, number = _number(text, start + signed)
             values[np.uint64(count)] = -number if byte == _DASH else number
-            told = _append(text, start, at, story, told) + 1
-            story[np.uint64(told - 1)] = _SPACE
+            written = _append(text, start, at, story, written) + 1
+            story[np.uint64(written - 1)] = _SPACE
             is_year = (at - start == 4) & (number >= 1900) & (number < 2100)
             form = (MINUS_NUM if byte == _DASH else PLUS_NUM) if signed else YEAR * is_year + NUM
             count = _add(forms, kinds, spans, count, form, NUMBER, start, start if signed else at)
         elif (byte == _DOLLAR) & _IS_LETTER[following] & ~after_word:
             at = _letters_end(text, at)
-            told = _append(text, start + 1, at, story, told)
+            written = _append(text, start + 1, at, story, written)
             count = _add(forms, kinds, spans, count, CASH, CASHTAG, start, at)
         elif (byte == _AT) & ~after_word:
             at = _mention_end(text, start)

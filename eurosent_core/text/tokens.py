@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from eurosent_core.kernels.arrays import Bytes, Ids, Ints, Scratch, Weights
-from eurosent_core.text.characters import fold
-from eurosent_core.text.chunks import Chunk, pack
+from eurosent_core.text.characters import simplify
 from eurosent_core.text.forms import FIXED_FORMS, TABLE_FULL, fill_table, number_forms
 from eurosent_core.text.hashing import word_hash
+from eurosent_core.text.packing import PackedTexts, pack
 from eurosent_core.text.scan import scan
 
 _SLOTS_PER_FORM = 3
@@ -36,7 +36,7 @@ class Tokeniser:
     """Numbers each form as it first appears. Not safe for two threads at once.
 
     Pinned forms keep their numbers for good. The others are a cache, emptied when it is full.
-    What `read` returns holds only until the next `read`.
+    Each `read` overwrites the arrays that the last one returned.
     """
 
     def __init__(self, slots: int = 1 << 17) -> None:
@@ -48,7 +48,7 @@ class Tokeniser:
         self._empty_cache(slots)
 
     def twin(self) -> "Tokeniser":
-        """One with the same forms so far, for another thread."""
+        """A copy for another thread."""
         twin = copy.copy(self)
         twin.forms, twin._scratch = list(self.forms), Scratch()
         twin._table, twin._hashes = self._table.copy(), self._hashes.copy()
@@ -59,10 +59,10 @@ class Tokeniser:
         self.pinned = len(self.forms)
         return tokens
 
-    def read(self, chunk: Chunk, keep_all: bool = False) -> Tokens:
+    def read(self, packed: PackedTexts, keep_all: bool = False) -> Tokens:
         scratch = self._scratch
-        text = fold(chunk, scratch)
-        size, posts = len(text), len(chunk.texts)
+        text = simplify(packed, scratch)
+        size, posts = len(text), len(packed.texts)
         forms, kinds = scratch("forms", size, np.int32), scratch("kinds", size, np.uint8)
         spans, values = scratch("spans", size, np.int32, 2), scratch("values", size, np.float32)
         spare = scratch("spare", 2 * size, np.uint8)

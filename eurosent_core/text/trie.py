@@ -60,6 +60,10 @@ def topic_mask(names: Sequence[str], chosen: Collection[str]) -> int:
     return sum(1 << bit for bit, name in enumerate(names) if name.lower() in lowered)
 
 
+def topics_in(names: Sequence[str], mask: int) -> tuple[str, ...]:
+    return tuple(name for bit, name in enumerate(names) if mask >> bit & 1)
+
+
 def _topic_cue(name: str) -> int:
     return phrases.CUE["area" if name == "ecb" else "country" if len(name) == 2 else "economy"]
 

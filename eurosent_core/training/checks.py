@@ -9,7 +9,7 @@ from eurosent_core.errors import InputError
 from eurosent_core.kernels.arrays import Ints
 from eurosent_core.model.classifier import Classifier
 from eurosent_core.model.file import Model
-from eurosent_core.text.chunks import chunks
+from eurosent_core.text.packing import packs
 from eurosent_core.text.tokens import Tokeniser
 from eurosent_core.training.evaluation import Answers, Scores, score
 from eurosent_core.training.examples import Example, texts_of
@@ -21,7 +21,7 @@ ENOUGH_HELD_OUT = 1000
 
 def stories_of(texts: Sequence[str]) -> Ints:
     tokeniser = Tokeniser()
-    return np.concatenate([tokeniser.read(chunk).stories for chunk in chunks(texts)])
+    return np.concatenate([tokeniser.read(packed).stories for packed in packs(texts)])
 
 
 def answer(model: Model, examples: Sequence[Example]) -> Answers:

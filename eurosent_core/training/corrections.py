@@ -100,8 +100,8 @@ def _fit_until_learnt(
 
 
 def _leeway(idf: Floats, rarest: float) -> Floats:
-    """What thousands of a base's examples agreed on should barely move: a term's prior narrows
-    with the share of them that held it, which its idf records.
+    """How freely each term's weight may move, up to 1. The lower its idf, the more of the base's
+    examples stood behind that weight, and the less a few corrections should move it.
     """
     return np.asarray(1 / np.sqrt(1 + np.exp(rarest - idf) / 10))
 

@@ -27,7 +27,7 @@ from eurosent_core.training.softmax import fit_softmax
 # Standard deviations of the weights' priors, chosen by cross-validation.
 WORD_SPREAD, PAIR_SPREAD, READING_SPREAD, BIAS_SPREAD = 0.35, 0.25, 0.2, 1.0
 DOMAIN_SHARE = 0.7
-# Those hold for a term in 20 posts. Rare terms say more than common ones, so theirs are wider.
+# Those are for a term that is in 20 posts. A rarer term tends to say more, so its prior is wider.
 USUAL_FREQUENCY, RARITY_POWER = 20, 0.12
 ABSENT_CLASS = -1e4
 _LANGUAGE_SAMPLE, _LANGUAGE_SHARE = 2000, 0.1

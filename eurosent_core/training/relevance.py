@@ -7,10 +7,10 @@ import numpy as np
 from scipy.sparse import csr_matrix, hstack
 
 from eurosent_core.kernels.arrays import Bytes, Flags, Floats, Ints
-from eurosent_core.model.gate import CUE_COUNT, Gate, judge, margin, passes_rule
-from eurosent_core.text.chunks import chunks
+from eurosent_core.model.gate import CUE_COUNT, Gate, domain_of, margin, passes_rule
 from eurosent_core.text.forms import SYMBOL
 from eurosent_core.text.lexicon import Lexicon
+from eurosent_core.text.packing import packs
 from eurosent_core.text.reader import Reader
 from eurosent_core.text.rules import TextRules
 from eurosent_core.text.tokens import Tokeniser
@@ -28,8 +28,8 @@ def blank_gate(words: Sequence[str] = ()) -> Gate:
 def frequent_words(texts: Sequence[str], min_posts: int) -> list[str]:
     tokeniser = Tokeniser()
     posts: Counter[str] = Counter()
-    for chunk in chunks(texts):
-        tokens = tokeniser.read(chunk)
+    for packed in packs(texts):
+        tokens = tokeniser.read(packed)
         words = {
             tokeniser.forms[form] for form in set(tokens.forms[tokens.kinds <= SYMBOL].tolist())
         }
@@ -38,25 +38,18 @@ def frequent_words(texts: Sequence[str], min_posts: int) -> list[str]:
     return sorted(word for word, count in posts.items() if count >= min_posts and word != "<long>")
 
 
-def domains_of(texts: Sequence[str], lexicon: Lexicon) -> Bytes:
-    """Which set of a linear model's weights each text is read with."""
+def _cues_of(texts: Sequence[str], lexicon: Lexicon) -> list[int]:
     reader = Reader(_PLAIN_RULES, lexicon, vocabulary=())
-    domains = np.empty(len(texts), np.uint8)
-    no_words, no_cues = np.zeros(1, np.float32), np.zeros((CUE_COUNT, CUE_COUNT))
-    for chunk in chunks(texts):
-        reading = reader.read(chunk)
-        forms, starts, odds = (
-            reading.tokens.forms,
-            reading.tokens.starts,
-            np.empty(len(chunk.texts)),
-        )
-        judge(forms, starts, reading.cues, no_words, no_cues, 0.0, odds, domains[chunk.span])
-    return domains
+    return [cues for packed in packs(texts) for cues in reader.read(packed).cues.tolist()]
+
+
+def domains_of(texts: Sequence[str], lexicon: Lexicon) -> Bytes:
+    return np.fromiter(map(domain_of, _cues_of(texts, lexicon)), np.uint8)
 
 
 def allowed_by_rule(texts: Sequence[str], lexicon: Lexicon) -> Flags:
     """Which texts the fixed rules leave to the weights. No training makes the others relevant."""
-    return np.array([passes_rule(cues) for cues in _word_rows(texts, [], lexicon)[1].tolist()])
+    return np.fromiter(map(passes_rule, _cues_of(texts, lexicon)), np.bool_)
 
 
 def _word_rows(texts: Sequence[str], words: list[str], lexicon: Lexicon) -> tuple[csr_matrix, Ints]:
@@ -64,8 +57,8 @@ def _word_rows(texts: Sequence[str], words: list[str], lexicon: Lexicon) -> tupl
     column_of = np.full(reader.tokeniser.pinned + 1, len(words))
     column_of[reader.pinned_forms] = np.arange(len(words))
     columns, sizes, cues = [], [], []
-    for chunk in chunks(texts):
-        reading = reader.read(chunk)
+    for packed in packs(texts):
+        reading = reader.read(packed)
         columns.append(column_of[np.minimum(reading.tokens.forms, len(column_of) - 1)])
         sizes.append(np.diff(reading.tokens.starts))
         cues.append(reading.cues)
@@ -105,8 +98,8 @@ def fit_gate(
     weights = np.array([example.weight for example in judged], float)[open_rows]
     offsets = np.column_stack([np.zeros(len(targets)), matrix @ start])
     if any(base.word_weights):
-        # A correction must clear its post's margin. A first fit leaves the margins out, since
-        # they allow for live traffic being less relevant than its examples.
+        # A correction must clear its post's margin to take effect. The first fit of a gate ignores
+        # the margins, or it would learn to cancel them.
         offsets[:, 1] -= [margin(mask) for mask in cues[open_rows].tolist()]
     change = fit_softmax(matrix, targets, weights, spreads, offsets)
     fitted = (start + change[:, 1] - change[:, 0]).round(3)

@@ -20,8 +20,8 @@ def fit_softmax(
     Each column's weights have a normal prior with the standard deviation in `spreads`.
     """
     scaled = csr_matrix(matrix.multiply(spreads[None, :]))
-    # The optimiser's time goes by its number of unknowns. Proportional columns need only one
-    # between them, and a column's weights sum to zero, so the classes need one fewer.
+    # Fewer unknowns make the fit quicker. Columns that are proportional share one set of them.
+    # And a column's weights sum to zero over the classes, so the last follows from the others.
     merger, contrasts = _merger(scaled), helmert(offsets.shape[1])
     merged = scaled @ merger
     shape, rows = (merged.shape[1], len(contrasts)), np.arange(len(targets))
@@ -60,8 +60,8 @@ def fit_softmax(
 
 
 def _merger(matrix: csr_matrix) -> csr_matrix:
-    """[column, group], with orthonormal columns. A group is of columns that point the same way,
-    such as all the terms of one post alone; the optimum shares its weight out by their lengths.
+    """A matrix [column, group] that merges proportional columns, such as the terms that only one
+    post has. The best fit gives each column of a group a weight in proportion to its length.
     """
     lengths = np.sqrt(np.maximum(matrix.power(2).T @ np.ones(matrix.shape[0]), 1e-300))
     probes = np.random.default_rng(0).normal(size=(matrix.shape[0], 2))

@@ -1,4 +1,4 @@
-"""Dense and broken text, at every alignment with the wide reads. `FUZZ_POSTS` runs more."""
+"""Dense and broken text, at every alignment with the reads of 64 bytes. `FUZZ_POSTS` runs more."""
 
 import os
 import random

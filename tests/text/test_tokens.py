@@ -1,6 +1,6 @@
 import pytest
 
-from eurosent_core.text.chunks import pack
+from eurosent_core.text.packing import pack
 from eurosent_core.text.tokens import Tokeniser
 
 

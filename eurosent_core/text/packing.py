@@ -1,4 +1,4 @@
-"""Cut a list of texts into chunks, each packed into one buffer for the kernels."""
+"""Cut a list of texts into packs, each of which is one buffer that the kernels can read."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,9 +11,9 @@ from eurosent_core.errors import InputError
 from eurosent_core.kernels.arrays import Bytes, inlined
 from eurosent_core.kernels.instructions import PADDING
 
-# Large enough that each kernel repays loading its tables; small enough to bound memory.
-CHUNK_POSTS, CHUNK_BYTES = 4096, 1 << 20
-MAX_TEXT_BYTES = 16 << 20
+# Large enough that a kernel's tables stay in the processor's cache; small enough to bound memory.
+PACK_TEXTS, PACK_BYTES = 4096, 1 << 20
+MAX_CLASSIFIED_BYTES = 16 << 20
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MARGIN = " " * PADDING
@@ -21,7 +21,7 @@ _MARGIN = " " * PADDING
 _encode = msgspec.msgpack.Encoder(enc_hook=str.__str__).encode
 
 
-class Chunk(NamedTuple):
+class PackedTexts(NamedTuple):
     """`span` is the texts' place in the whole list."""
 
     span: slice
@@ -29,31 +29,31 @@ class Chunk(NamedTuple):
     data: Bytes
 
 
-def pack(texts: Sequence[str], start: int = 0) -> Chunk:
-    """All the texts as one chunk."""
+def pack(texts: Sequence[str], start: int = 0) -> PackedTexts:
+    """All the texts as one pack."""
     texts = texts if isinstance(texts, list) else list(texts)
     try:
         data = _encode((texts, _MARGIN))
     except UnicodeEncodeError:
         data = _encode(([_SURROGATE.sub(" ", text) for text in texts], _MARGIN))
-    if len(texts) == 1 and len(data) > MAX_TEXT_BYTES:
-        raise InputError(f"Text {start + 1} is over {MAX_TEXT_BYTES >> 20} MiB. Split it.")
-    return Chunk(slice(start, start + len(texts)), texts, np.frombuffer(data, np.uint8))
+    if len(texts) == 1 and len(data) > MAX_CLASSIFIED_BYTES:
+        raise InputError(f"Text {start + 1} is over {MAX_CLASSIFIED_BYTES >> 20} MiB. Split it.")
+    return PackedTexts(slice(start, start + len(texts)), texts, np.frombuffer(data, np.uint8))
 
 
-def chunks(texts: Sequence[str], start: int = 0, posts: int = CHUNK_POSTS) -> Iterator[Chunk]:
-    for at in range(0, len(texts), posts):
-        chunk = pack(texts[at : at + posts], start + at)
-        if len(chunk.data) <= CHUNK_BYTES or len(chunk.texts) == 1:
-            yield chunk
+def packs(texts: Sequence[str], start: int = 0, size: int = PACK_TEXTS) -> Iterator[PackedTexts]:
+    for at in range(0, len(texts), size):
+        packed = pack(texts[at : at + size], start + at)
+        if len(packed.data) <= PACK_BYTES or len(packed.texts) == 1:
+            yield packed
         else:
-            fitting = len(chunk.texts) * CHUNK_BYTES // len(chunk.data)
-            yield from chunks(chunk.texts, start + at, max(1, fitting * 3 // 4))
+            fitting = len(packed.texts) * PACK_BYTES // len(packed.data)
+            yield from packs(packed.texts, start + at, max(1, fitting * 3 // 4))
 
 
 @inlined
 def first_header(texts: int) -> int:
-    """Where the first text's header is, behind those of two arrays."""
+    """Where the first text's MessagePack header is: after those of the pair and of the list."""
     return 2 if texts < 1 << 4 else 4 if texts < 1 << 16 else 6
 
 
