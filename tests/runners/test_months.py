@@ -4,7 +4,12 @@ import pytest
 
 from benchmarks.year import simulate
 
-SHORT = {"keep_text_days": 2, "keep_buckets_days": 7, "keep_history_days": 7}
+SHORT = {
+    "repeat_horizon_hours": 48,
+    "keep_text_days": 2,
+    "keep_buckets_days": 7,
+    "keep_history_days": 7,
+}
 
 
 def sizes(live):

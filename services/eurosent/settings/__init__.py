@@ -52,7 +52,8 @@ class Settings(SourceSettings, WebSettings, DeliverySettings, ClusterSettings, B
     data_dir: Path = Path("eurosent-data")
     history_url: SecretStr | None = None  # an S3 address may hold a key
     press_sources: Annotated[list[str], NoDecode, COMMAS] = []
-    repeat_horizon_hours: float = Field(48, ge=1, le=24 * 365)
+    # Longer than Kafka's 7 days, so that whatever it still holds can be sent again safely.
+    repeat_horizon_hours: float = Field(192, ge=1, le=24 * 365)
     keep_text_days: float = Field(30, gt=0, le=36_500)
     keep_x_text_hours: float = Field(24, ge=1, le=24 * 36_500)
     keep_buckets_days: float = Field(90, ge=7, le=36_500)
