@@ -7,7 +7,8 @@ import pytest
 import redis
 from structlog.testing import capture_logs
 
-from eurosent.store import Retention, Store, StoreError
+from eurosent.settings import load_settings
+from eurosent.store import Retention, Store, StoreError, open_store
 from eurosent.store.redis import RedisBackend
 from eurosent_core.counting.counts import HOUR_S
 from eurosent_core.records import Deletion
@@ -155,6 +156,11 @@ def test_expired_text_leaves_the_append_only_file(tmp_path):
         for hour in range(1, 4):
             store.commit([scored()], NOW + hour * HOUR_S)
         assert rewrites(server) == 1
+
+
+def test_xs_day_includes_the_wait_for_a_rewrite(redis_port):
+    with open_store(load_settings(redis_url=f"redis://127.0.0.1:{redis_port}")) as store:
+        assert store.retention.social_text_s["x"] == 23 * HOUR_S
 
 
 def test_a_redis_that_refuses_to_rewrite_still_counts_and_is_reported_once(tmp_path):

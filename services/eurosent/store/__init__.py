@@ -25,9 +25,16 @@ MOST_REJECTS = 100_000
 def open_store(settings: "Settings", *, create: bool = False) -> Store:
     """Redis if the settings name one, else the database in the data folder."""
     backend: Backend
+    social_text_s = settings.social_text_s()
     if settings.redis_url:
         from eurosent.store.redis import RedisBackend
+        from eurosent.store.redis_rewrite import REWRITE_EVERY_S
 
+        # A text has to be gone by its limit from the append-only file too.
+        social_text_s = {
+            source: max(limit_s - REWRITE_EVERY_S, limit_s // 2)
+            for source, limit_s in social_text_s.items()
+        }
         password = settings.redis_password and settings.redis_password.get_secret_value()
         backend = RedisBackend(
             settings.redis_url.get_secret_value(), settings.redis_prefix, password or None
@@ -45,7 +52,7 @@ def open_store(settings: "Settings", *, create: bool = False) -> Store:
         repeats_s=int(settings.repeat_horizon_hours * HOUR_S),
         text_s=int(settings.keep_text_days * DAY_S),
         buckets_s=int(settings.keep_buckets_days * DAY_S),
-        social_text_s=settings.social_text_s(),
+        social_text_s=social_text_s,
         history_s=int(settings.keep_history_days * DAY_S),
         most_rejects=MOST_REJECTS,
     )
