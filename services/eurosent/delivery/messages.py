@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from eurosent.store.losses import KAFKA
 from eurosent.store.outbox import Event
 from eurosent.wire.published import alert_record
 from eurosent_core.alerts.explain import duration
@@ -39,6 +40,8 @@ def headline(alert: Alert, event: Event) -> str:
     if alert.id.startswith(TEST_ID):
         return "Test alert from eurosent"
     subject = topic_name(alert.topic)
+    if alert.source == KAFKA:
+        return "Posts lost in Kafka"
     if alert.kind == "silence":
         source = alert.source or "a source"
         return f"Silence: {source}" if event == "start" else f"Silence over: {source}"
