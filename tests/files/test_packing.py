@@ -63,17 +63,22 @@ def test_a_cut_file_keeps_what_was_readable_and_says_so(name, read):
     assert reject.where.endswith(f":{len(batch.posts) + 1}")
 
 
+@pytest.mark.parametrize("name", STREAMS)
+def test_a_damaged_later_part_is_never_silent(name, read):
+    batch = read(STREAMS[name](lines(3)) + b"?" + STREAMS[name](lines(2, 3))[1:])
+    assert (len(batch.posts), len(batch.rejects)) == (3, 1)
+
+
 @pytest.mark.parametrize("count", [5, 20_000])
 def test_a_gzip_with_rubbish_behind_it_keeps_its_posts(count, read):
     batch = read(gzip.compress(lines(count)) + b"rubbish")
     assert (len(batch.posts), len(batch.rejects)) == (count, 1)
 
 
-def test_a_wrong_checksum_is_never_silent(read):
-    (reject,) = read(gzip.compress(lines(20_000))[:-8] + bytes(8)).rejects
+@pytest.mark.parametrize("count", [5, 20_000])
+def test_a_wrong_checksum_is_never_silent(count, read):
+    (reject,) = read(gzip.compress(lines(count))[:-8] + bytes(8)).rejects
     assert "damaged" in reject.reason
-    with pytest.raises(InputError, match="damaged"):
-        read(gzip.compress(lines(5))[:-8] + bytes(8))
 
 
 def test_a_folder_is_read_in_name_order_and_strangers_are_named(saved, read):

@@ -1,6 +1,7 @@
 """Files past each limit in docs/limits.md, and files made to swell, read under a memory cap."""
 
 import bz2
+import gzip
 import io
 import lzma
 import os
@@ -18,7 +19,6 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 import zstandard
-from isal import igzip
 
 from eurosent.files import limits
 from eurosent.files.limits import MIB
@@ -32,7 +32,7 @@ POST = b'{"id":"7","time":"2012-07-26T10:09:00Z","text":"Up"}'
 LINES, CSV = (POST + b"\n") * 3, b"time,text\n" + b"2012-07-26,Up\n" * 3
 ITEM = b"<item><title>%s</title><pubDate>26 Jul 2012 10:09 GMT</pubDate></item>"
 SWELLS = "over 500 times its size"
-gzipped = partial(igzip.compress, compresslevel=1)
+gzipped = partial(gzip.compress, compresslevel=1)
 
 
 def bomb(pack):

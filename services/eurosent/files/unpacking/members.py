@@ -1,6 +1,7 @@
 """Open a path, whatever it is packed in, as the plain files that it holds."""
 
 import bz2
+import gzip
 import io
 import lzma
 import os
@@ -16,17 +17,19 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import compress
 from pathlib import Path
-from typing import IO, Any, cast
-
-from isal import igzip_lib
+from typing import IO, Any
 
 from eurosent.files import limits
 from eurosent.files.limits import MIB, UnreadableError
 from eurosent_core.errors import InputError
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 STANDARD_INPUT = "-"
 BLOCK_BYTES = 128 * 1024  # what one block decodes to stays in the processor's cache
-_PACKED_BLOCK_BYTES = 256 * 1024
 _HEAD_BYTES = 256 * 1024
 _ZIP = b"PK\x03\x04"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
@@ -43,10 +46,11 @@ _DAMAGE: tuple[type[Exception], ...] = (
     zipfile.BadZipFile,
     zlib.error,
     lzma.LZMAError,
-    cast(type[Exception], igzip_lib.IsalError),
+    zstd.ZstdError,
 )
 
 Blocks = Callable[[], Iterator[bytes]]
+Codec = Callable[[Any], Any]  # from a packed file to an unpacked one
 
 
 class DamagedError(UnreadableError):
@@ -210,7 +214,7 @@ def _zip_members(member: Member) -> Iterator[Member]:
                 # zipfile would unpack a block whole, however large, before it cuts it to size.
                 entry.compress_type, entry.file_size = zipfile.ZIP_STORED, entry.compress_size
                 del entry.CRC  # of the unpacked bytes; bzip2 has its own
-                blocks = _Unpacking(Member(name, blocks, member.disk), bz2.BZ2Decompressor)
+                blocks = _Unpacking(Member(name, blocks, member.disk), bz2.open)
             yield from _unwrapped(Member(name, blocks, member.disk, member.depth + 1))
 
 
@@ -227,79 +231,52 @@ def _zip_blocks(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, name: str) -> 
 
 
 class _Unpacking:
-    """Unlike the libraries' file objects, this hands over all that precedes a break."""
+    """The unpacked blocks of a member. Each call starts afresh, but is charged only once."""
 
-    def __init__(self, packed: Member, codec: Callable[[], Any]) -> None:
+    def __init__(self, packed: Member, codec: Codec) -> None:
         self._packed, self._codec, self._charged = packed, codec, 0
 
     def __call__(self) -> Iterator[bytes]:
-        disk, delivered = self._packed.disk, 0
-        for block in self._blocks():
-            delivered += len(block)
-            if delivered > self._charged:
-                disk.charge(delivered - self._charged, disk.file.tell())
-                self._charged = delivered
-            for start in range(0, len(block), BLOCK_BYTES):
-                yield block[start : start + BLOCK_BYTES]
-
-    def _blocks(self) -> Iterator[bytes]:
-        unpacker = self._codec()
+        disk, packed, delivered = self._packed.disk, _BlockFile(self._packed.blocks()), 0
         try:
-            for block in self._packed.blocks():
-                for start in range(0, len(block), _PACKED_BLOCK_BYTES):
-                    data = block[start : start + _PACKED_BLOCK_BYTES]
-                    while data or not (unpacker.eof or unpacker.needs_input):
-                        if unpacker.eof:  # files may be joined end to end, or padded
-                            if not (data := data.lstrip(b"\0")):
-                                break
-                            unpacker = self._codec()
-                        yield unpacker.decompress(data, BLOCK_BYTES)
-                        data = unpacker.unused_data if unpacker.eof else b""
+            with self._codec(packed) as file:
+                # Unlike read, read1 hands over all that precedes a break.
+                while block := file.read1(BLOCK_BYTES):
+                    delivered += len(block)
+                    if delivered > self._charged:
+                        disk.charge(delivered - self._charged, disk.file.tell())
+                        self._charged = delivered
+                    yield block
+            if not packed.is_used_up:  # bz2 and lzma stop without a word at a damaged later part
+                raise OSError("it goes on with something else")
         except _DAMAGE as error:
+            fault = "cut short" if isinstance(error, EOFError) else f"damaged ({error})"
             raise DamagedError(
-                f"{self._packed.name}: the packed data is damaged ({error}); the rest is lost."
+                f"{self._packed.name}: the packed data is {fault}; the rest is lost."
             ) from None
-        if not unpacker.eof:
-            raise DamagedError(
-                f"{self._packed.name}: the packed data is cut short; the rest is lost."
-            )
 
 
-class _Zstd:
-    """zstandard behind the interface of the other unpackers, with their bound on output."""
+class _BlockFile(io.RawIOBase):
+    """Blocks as the file that a codec reads."""
 
-    _STEP = 1024  # at the format's best ratio this gives 32 MiB
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks, self._rest = blocks, bytearray()
+        self.is_used_up = False
 
-    def __init__(self) -> None:
-        import zstandard
-
-        self._error = zstandard.ZstdError
-        self._frame = zstandard.ZstdDecompressor(max_window_size=2**31).decompressobj()
-        self._input = io.BytesIO()
-        self.eof, self.needs_input, self.unused_data = False, True, b""
-
-    def decompress(self, data: bytes, max_length: int) -> bytes:
-        if data:
-            self._input = io.BytesIO(data)
-        output = bytearray()
-        while not self.eof and len(output) < max_length:
-            step = self._input.read(self._STEP)
-            self.needs_input = not step
-            if not step:
-                break
-            try:
-                output += self._frame.decompress(step)
-            except self._error as error:
-                raise OSError(str(error)) from None
-            self.eof = self._frame.eof
-        if self.eof:
-            self.unused_data = self._frame.unused_data + self._input.read()
-        return bytes(output)
+    def readinto(self, buffer: Any) -> int:
+        while len(self._rest) < len(buffer) and (block := next(self._blocks, b"")):
+            self._rest += block
+        size = min(len(buffer), len(self._rest))
+        buffer[:size] = self._rest[:size]
+        del self._rest[:size]
+        self.is_used_up = not size
+        return size
 
 
-_CODECS: list[tuple[bytes | tuple[bytes, ...], Callable[[], Any]]] = [
-    (b"\x1f\x8b", partial(igzip_lib.IgzipDecompressor, flag=igzip_lib.DECOMP_GZIP)),
-    (b"\x28\xb5\x2f\xfd", _Zstd),
-    (tuple(b"BZh%d1AY" % level for level in range(1, 10)), bz2.BZ2Decompressor),
-    (b"\xfd7zXZ\x00", lzma.LZMADecompressor),
+_LARGEST_WINDOW = {zstd.DecompressionParameter.window_log_max: 31}  # as Reddit's dumps need
+_CODECS: list[tuple[bytes | tuple[bytes, ...], Codec]] = [
+    (b"\x1f\x8b", gzip.open),
+    (b"\x28\xb5\x2f\xfd", partial(zstd.open, options=_LARGEST_WINDOW)),
+    (tuple(b"BZh%d1AY" % level for level in range(1, 10)), bz2.open),
+    (b"\xfd7zXZ\x00", lzma.open),
 ]
