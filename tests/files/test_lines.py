@@ -70,10 +70,11 @@ def test_rounded_ids_do_not_merge_posts_in_json_either():
     assert len({each.id for each in parse_post_lines(data, "test", "here").posts}) == 2
 
 
-KEYS = st.sampled_from(
-    sorted({key for each in LAYOUTS.values() for path in [*each.paths.values(), each.wrapping]
-            for key in path.replace(".", " ").split()})
-)  # fmt: skip
+OPENED = (
+    "data meta errors includes tweets referenced_tweets type payload commit collection rkey did"
+)
+PATHS = [OPENED, *(paths for layout in LAYOUTS.values() for paths in layout.paths.values())]
+KEYS = st.sampled_from(sorted({*" ".join(PATHS).replace(".", " ").split(), "operation", "time_us"}))
 VALUES = st.recursive(
     st.sampled_from([None, True, 0, 1.5, 10**30, "", "a", TIME, "app.bsky.feed.post", "retweeted"]),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=6),

@@ -32,7 +32,6 @@ class Layout:
     paths: Mapping[str, str]
     clean: Callable[[str], str] | None = None
     opener: Callable[[Record], list[Any]] | None = None
-    wrapping: str = ""  # the paths that the opener reads; * stands for the paths above
     labels: Mapping[str, str] | None = None
     service_ids: bool = False  # an id names one post, whatever its time and text become
 
@@ -50,7 +49,6 @@ def _under(prefixes: str, paths: str) -> str:
 
 
 _X_V2_TEXT = "note_tweet.text note_post.text text"
-_X_V2_REFERENCES = _under("referenced_tweets. referenced_posts.", f"type id {_X_V2_TEXT}")
 _MASTODON = Layout(
     "Mastodon statuses",
     ["uri content created_at account.acct"],
@@ -96,8 +94,6 @@ LAYOUTS: dict[str, Layout] = {
         },
         markup.without_entities,
         envelopes.open_x_v2,
-        f"{_under('data.', f'* {_X_V2_REFERENCES}')} meta.result_count errors.title "
-        + _under("includes.tweets. includes.posts.", f"id {_X_V2_TEXT}"),
         service_ids=True,
     ),
     "x-archive": Layout(
@@ -136,7 +132,6 @@ LAYOUTS: dict[str, Layout] = {
         },
         markup.without_entities,
         envelopes.open_x_v1,
-        "* statuses.* delete limit scrub_geo status_withheld warning disconnect",
         service_ids=True,
     ),
     "x-web": Layout(
@@ -202,12 +197,6 @@ LAYOUTS: dict[str, Layout] = {
             "lang": "record.langs.0",
         },
         opener=envelopes.open_jetstream,
-        wrapping=_under("payload.", "did time time_us")
-        + " "
-        + _under(
-            "payload. commit.",
-            "collection rkey operation record.text record.langs record.createdAt",
-        ),
         service_ids=True,
     ),
     "mastodon-saved": replace(_MASTODON, paths={**_MASTODON.paths, "id": "id uri"}),

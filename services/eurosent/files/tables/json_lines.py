@@ -4,8 +4,7 @@ import codecs
 import re
 from collections.abc import Callable, Collection, Sequence
 from datetime import UTC
-from functools import cache
-from typing import Any, TypedDict
+from typing import Any
 
 import msgspec
 
@@ -20,7 +19,10 @@ JSON_ERRORS = (ValueError, RecursionError)  # msgspec's errors and bad UTF-8 are
 
 _ESCAPES = re.compile(rb"(\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\\\)|\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
 _NAN = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
-_CROWDED = f"the line holds over {MAX_LINE_VALUES:,} values; put each post on a line of its own"
+
+
+class _CrowdedError(ValueError):
+    pass
 
 
 def parse_post_lines(data: bytes, source: str, where: str) -> Batch:
@@ -54,20 +56,13 @@ def json_chunk(
     lines: Sequence[Any], place: Callable[[int], str], layout: Layout, paths: Collection[str]
 ) -> Chunk:
     """`lines` are bytes or `msgspec.Raw`, each of them one JSON value."""
-    decode = _decoder(layout.wrapping, tuple(paths))
-    records: list[Any] = []
-    numbers = []
-    for number, line in enumerate(lines):
-        if len(line) > MAX_LINE_VALUES and is_crowded(line):
-            records.append(Broken(place(number), _CROWDED, bytes(line)))
-        else:
-            try:
-                records.append(decode(line))
-            except JSON_ERRORS:
-                if not bytes(line).strip():
-                    continue
-                records.append(_second_try(bytes(line), place(number)))
-        numbers.append(number)
+    numbers = [number for number, line in enumerate(lines) if bytes(line).strip()]
+    records = []
+    for number in numbers:
+        try:
+            records.append(decoded(lines[number]))
+        except JSON_ERRORS as error:
+            records.append(Broken(place(number), json_fault(error), bytes(lines[number])))
 
     def origin(row: int) -> tuple[str, bytes]:
         return place(numbers[row]), bytes(lines[numbers[row]])
@@ -75,17 +70,14 @@ def json_chunk(
     return record_chunk(records, origin, layout, paths)
 
 
-def _second_try(line: bytes, where: str) -> Any:
-    try:
-        return lenient(line)
-    except JSON_ERRORS as error:
-        return Broken(where, json_fault(error), line)
-
-
-def lenient(data: bytes) -> Any:
+def decoded(line: Any) -> Any:
     """Any JSON value, also behind a byte order mark, or with the NaN that Python writes."""
-    data = data.removeprefix(codecs.BOM_UTF8)
-    return msgspec.json.decode(without_nan(data))
+    if is_crowded(line):
+        raise _CrowdedError
+    try:
+        return msgspec.json.decode(line)
+    except ValueError:
+        return msgspec.json.decode(without_nan(bytes(line).removeprefix(codecs.BOM_UTF8)))
 
 
 def without_nan(data: bytes) -> bytes:
@@ -98,29 +90,10 @@ def whole_characters(data: bytes) -> bytes:
 
 
 def json_fault(error: Exception) -> str:
+    if isinstance(error, _CrowdedError):
+        return f"the line holds over {MAX_LINE_VALUES:,} values; put each post on a line of its own"
     if isinstance(error, RecursionError):
         return "the JSON is nested too deeply"
     if "utf-8" in str(error).lower():
         return "not UTF-8, which JSON must be"
     return f"broken JSON ({str(error).removeprefix('JSON is malformed: ')})"
-
-
-@cache
-def _decoder(wrapping: str, paths: tuple[str, ...]) -> Callable[[Any], Any]:
-    """Decodes only the keys that are wanted, which in X's records is a twentieth of them."""
-    tree: dict[str, Any] = {}
-    for pattern in wrapping.split() or ["*"]:
-        for path in [pattern.replace("*", each) for each in paths] if "*" in pattern else [pattern]:
-            branch = tree
-            for key in path.removesuffix(".0").split("."):
-                branch = branch.setdefault(key, {})
-            tree.setdefault(path, {})  # a key may itself hold dots
-    return msgspec.json.Decoder(_shape(tree)).decode
-
-
-def _shape(tree: dict[str, Any]) -> Any:
-    if not tree:
-        return Any
-    fields = {key: _shape(branch) for key, branch in tree.items()}
-    record: Any = TypedDict("record", fields, total=False)  # type: ignore[misc]
-    return record | list[record] | None

@@ -16,10 +16,10 @@ from eurosent.files.limits import MAX_DOCUMENT_VALUES, UnreadableError
 from eurosent.files.tables.headers import SAMPLE_ROWS
 from eurosent.files.tables.json_lines import (
     JSON_ERRORS,
+    decoded,
     is_crowded,
     json_chunk,
     json_fault,
-    lenient,
     values_in,
     whole_characters,
     without_nan,
@@ -93,7 +93,7 @@ def _is_opening(lines: list[bytes]) -> bool:
 
 def _record(line: bytes) -> Any:
     try:
-        value = None if is_crowded(line) else lenient(line)
+        value = decoded(line)
     except JSON_ERRORS:
         return None
     first = value[0] if type(value) is list and value else value
@@ -124,8 +124,7 @@ def _table(member: Member, format: str, first: list[Any], chunks: Chunks) -> Tab
             records = records_under(paths, page)
             return [p for r in records for p in layout.opener(r)] if layout.opener else records
 
-        wrapping = " ".join(path[0] for path in paths)
-        return chunks(replace(layout, opener=opener, wrapping=wrapping), wanted)
+        return chunks(replace(layout, opener=opener), wanted)
 
     sample = sample_of_records(records_under(paths, page) for page in first)
     return Table(member.name, format, sample, chunks_in_pages, is_json=True)
