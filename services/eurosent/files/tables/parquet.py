@@ -1,11 +1,8 @@
 """Parquet. A value may be stored once and repeated a billion times, so sizes are checked first."""
 
 from collections.abc import Collection, Iterable, Iterator
-from datetime import datetime
 from functools import cache, partial
 from typing import Any
-
-import msgspec
 
 from eurosent.files.layouts.known import Layout, raw_bytes
 from eurosent.files.layouts.rows import Chunk, Column
@@ -16,8 +13,6 @@ from eurosent.files.unpacking.members import Member
 
 _CHUNK_BYTES = 64 * MIB
 _VALUE_BYTES = 64  # about what a decoded one takes
-_TICKS_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
-_YEARS_1_TO_9999 = -6.2e10, 2.5e11  # in Unix seconds
 
 
 def parquet_table(member: Member) -> Table:
@@ -115,26 +110,12 @@ def _longest_repeated(encoded: Any, group: int, column: str) -> int:
 
 
 def _values(array: Any) -> Column:
-    import numpy
     import pyarrow
 
     kind = array.type
     if pyarrow.types.is_timestamp(kind):
-        # pyarrow takes a hundred times as long to make datetimes.
-        ticks = numpy.frombuffer(array.buffers()[1], numpy.int64, len(array), 8 * array.offset)
-        seconds = (ticks / _TICKS_PER_SECOND[kind.unit]).clip(*_YEARS_1_TO_9999)
-        times: list[Any]
-        if kind.tz:
-            times = msgspec.convert(seconds.tolist(), list[datetime], strict=False)
-            if kind.tz != "UTC":
-                zone = pyarrow.lib.string_to_tzinfo(kind.tz)
-                times = [each.astimezone(zone) for each in times]
-        else:
-            times = (seconds * 1e6).round().astype("datetime64[us]").tolist()
-        if array.null_count:
-            present = array.view(pyarrow.int64()).to_pylist()
-            times = [None if a is None else b for a, b in zip(present, times, strict=True)]
-        return times
+        # As text, a time beyond Python's years is one reject, not an error for the whole file.
+        array = array.cast(pyarrow.string())
     values = list(array.to_pylist())
     if kind in (pyarrow.binary(), pyarrow.large_binary()):  # as older writers store text
         return list(map(_as_text, values))
