@@ -1,6 +1,6 @@
 """Read archives of posts, in any format, as batches.
 
-Every record becomes a post or a reject. Order and repeats are the store's business.
+Every record becomes a post or a reject. The store puts them in order and drops the repeats.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -42,12 +42,13 @@ def read_archive(
     )
 
 
-def _gathered(pieces: Iterator[Batch]) -> Iterator[Batch]:
+def _gathered(small_batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Fewer, larger batches, since each costs the store a transaction."""
     batch, size = Batch(), 0
-    for piece in pieces:
-        batch.extend(piece)
-        size += sum(map(len, [post.text for post in piece.posts]))
-        size += sum(len(reject.raw) for reject in piece.rejects)
+    for small in small_batches:
+        batch.extend(small)
+        size += sum(len(post.text) for post in small.posts)
+        size += sum(len(reject.raw) for reject in small.rejects)
         rows = len(batch.posts) + len(batch.rejects) + len(batch.deletions)
         if rows >= _BATCH_ROWS or size >= _BATCH_BYTES:
             yield batch

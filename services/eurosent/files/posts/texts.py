@@ -17,7 +17,7 @@ from eurosent_core.records import Reject
 KEEP_ALL = "all"
 
 
-class Texts(NamedTuple):
+class TextRows(NamedTuple):
     """Some rows in file order, by column. A row without an id gets its number.
 
     Numbers start at 1 and count the rows that are left out too, so that they match the file's.
@@ -34,14 +34,14 @@ class Texts(NamedTuple):
 
 def read_texts(
     path: Path | str, options: ReadOptions, *, keep: Sequence[str] = (), on_note: OnNote = None
-) -> Iterator[Texts]:
+) -> Iterator[TextRows]:
     """A file, a folder or "-". A row whose time is unreadable is kept, without one.
 
     `keep` names more columns to pass on as they are.
     """
     usable = rows_before = 0
 
-    def read(table: Table, _: Disk) -> Iterator[Texts]:
+    def read(table: Table, _: Disk) -> Iterator[TextRows]:
         nonlocal usable, rows_before
         plan = plan_for(table, options)
         plan.require("text")
@@ -62,7 +62,7 @@ def read_texts(
             times, texts, langs, sources = (list(good.columns[role]) for role in roles)
             more = {name: good.columns.get(f"kept {name}", [None] * good.size) for name in kept}
             if ids or rejects:
-                yield Texts(ids, times, texts, langs, sources, rejects, more)
+                yield TextRows(ids, times, texts, langs, sources, rejects, more)
         rows_before += plan.rows_read
 
     first_reject = None

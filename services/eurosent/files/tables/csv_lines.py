@@ -11,7 +11,9 @@ from eurosent.files.limits import MAX_LINE_BYTES
 from eurosent.files.tables.headers import mostly
 
 NO_DELIMITER = "\x1f"
-_SHORT_LINES = 2000  # a quote that stays open over more rows is a stray one
+_LINES_OF_A_LONG_TEXT = (
+    2000  # a quote is a stray one if it stays open over this many lines like rows
+)
 _MOST_OPEN_LINES = 200_000
 
 
@@ -30,8 +32,8 @@ class Dialect:
             strict=strict,
         )
 
-    def alone(self, line: str) -> list[str]:
-        """A line whose quotes break the rules: they are part of its text."""
+    def with_stray_quotes(self, line: str) -> list[str]:
+        """The cells of a line whose quotes break the rules, and so are part of its text."""
         if self.delimiter == NO_DELIMITER:
             return [line.rstrip("\r\n")]
         balanced = line.count('"') % 2 == 0
@@ -53,10 +55,11 @@ def parse(
     """Unless `final`, a last row whose quotes are still open is left for the next block."""
     parsed = Parsed()
     rows, edges = parsed.rows, parsed.edges
-    # If every line opens a quote that never closes, going back for each takes for ever.
-    patience = 4 * len(lines) + _SHORT_LINES
+    # After a stray quote, parsing starts again at the next line. If every line had one, that
+    # would take quadratic time, so after this many lines read twice each is parsed on its own.
+    retries_left = 4 * len(lines) + _LINES_OF_A_LONG_TEXT
     while (start := edges[-1]) < len(lines) and len(rows) < most:
-        if patience > 0:
+        if retries_left > 0:
             reader = dialect.reader(map(lines.__getitem__, range(start, len(lines))))
             try:
                 for row in islice(reader, most - len(rows)):
@@ -70,15 +73,15 @@ def parse(
                 open_for = lines[edges[-1] :] if "end of data" in str(error) and not final else []
                 if open_for and _may_be_one_text(open_for, dialect, width):
                     break
-            patience -= start + reader.line_num - edges[-1]
-        rows.append(dialect.alone(lines[edges[-1]]))
+            retries_left -= start + reader.line_num - edges[-1]
+        rows.append(dialect.with_stray_quotes(lines[edges[-1]]))
         edges.append(edges[-1] + 1)
     return parsed
 
 
 def _may_be_one_text(lines: list[str], dialect: Dialect, width: int) -> bool:
-    if len(lines) >= _SHORT_LINES and mostly(
-        lambda line: line.count(dialect.delimiter) == width - 1, lines[1:_SHORT_LINES]
+    if len(lines) >= _LINES_OF_A_LONG_TEXT and mostly(
+        lambda line: line.count(dialect.delimiter) == width - 1, lines[1:_LINES_OF_A_LONG_TEXT]
     ):
         return False
     return len(lines) < _MOST_OPEN_LINES and sum(map(len, lines)) < MAX_LINE_BYTES

@@ -16,7 +16,7 @@ from eurosent.files.tables.csv_lines import NO_DELIMITER, Dialect, parse
 from eurosent.files.tables.csv_rows import csv_rows
 from eurosent.files.tables.headers import SAMPLE_ROWS, Header, find_header, mostly
 from eurosent.files.tables.table import Table, check_width, sample_of
-from eurosent.files.unpacking.blocks import Broken, decoded_lines, plain_head
+from eurosent.files.unpacking.blocks import Broken, decoded_lines, without_bom
 from eurosent.files.unpacking.members import Member
 from eurosent.files.values.labels import class_of
 from eurosent.files.writing import unguarded
@@ -39,7 +39,7 @@ _SAMPLED_CHUNKS = 2000
 
 def delimited_table(member: Member, options: ReadOptions) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
-    head = b"".join(plain_head(member).splitlines(keepends=True)[: 5 * SAMPLE_ROWS])
+    head = b"".join(without_bom(member.head).splitlines(keepends=True)[: 5 * SAMPLE_ROWS])
     lines = decoded_lines(head)
     first_rows = partial(parse, lines, width=0, final=True, most=SAMPLE_ROWS)
     candidates = []

@@ -28,7 +28,10 @@ _WEIGHTS = {name: 1 for names in ALIASES.values() for name in names.split()} | d
 
 
 class Header(NamedTuple):
-    """`start` is the first row of data. Columns without a name go by their number."""
+    """`start` is the first row of data. Columns without a name go by their number.
+
+    `certainty` grows with the usual names found. `cells` is empty if the file has no header row.
+    """
 
     names: list[str]
     start: int
@@ -45,6 +48,7 @@ def is_number(cell: Any) -> bool:
 
 
 def mostly(test: Callable[[Any], object], cells: Sequence[Any]) -> bool:
+    """Whether over 70% of the first 25 cells that are not blank pass the test."""
     filled = list(islice(filterfalse(is_blank, cells), 25))
     needed = 7 * len(filled) // 10 + 1
     # Tests can be slow, so stop at the failure that settles it.
@@ -119,7 +123,7 @@ def _by_names(rows: Sequence[Row], filled: list[int], options: ReadOptions) -> H
 
 
 def _is_a_remark(row: Row, below: Sequence[Row]) -> bool:
-    """As "Source,Bundesbank" is, among the remarks above a series."""
+    """Whether a row such as "Source,Bundesbank" describes a series, and is no header."""
     name = plain_name(row[0])
     return name in _WEIGHTS and name not in _TIME_NAMES and _is_series_below_remarks([row, *below])
 
@@ -181,7 +185,7 @@ def _by_content(rows: Sequence[Row], filled: list[int]) -> Header | None:
 
 
 def _splits_a_number(row: Row, column: int) -> bool:
-    """As in "DAX falls to 7,500"."""
+    """Whether the comma before this cell only marks thousands, as in "DAX falls to 7,500"."""
     before = str(row[column - 1]) if column else ""
     return bool(re.search(r"[^\W\d] \W?\d+$", before)) and not looks_like_time(before)
 

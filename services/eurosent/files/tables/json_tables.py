@@ -32,7 +32,7 @@ from eurosent.files.tables.json_shapes import (
     text_paths,
 )
 from eurosent.files.tables.table import Chunks, Table
-from eurosent.files.unpacking.blocks import Broken, line_blocks, plain, plain_head
+from eurosent.files.unpacking.blocks import Broken, line_blocks, without_bom
 from eurosent.files.unpacking.members import Member
 from eurosent.files.values.labels import plain_name
 from eurosent_core.errors import InputError
@@ -54,13 +54,13 @@ _TEXT_NAMES = ALIASES["text"].split()
 
 def json_table(member: Member) -> Table | None:
     """None if the file is not JSON."""
-    head = plain_head(member)
+    head = without_bom(member.head)
     if part := _X_ARCHIVE.match(head):
         if part[1] not in _X_ARCHIVE_POSTS:
             raise UnreadableError(f"{member.name}: holds no posts; those are in tweets.js.")
-        return _document(member, plain(member.whole())[part.end() :])
+        return _document(member, without_bom(member.whole())[part.end() :])
     if script := _SCRIPT.match(head):
-        return _document(member, plain(member.whole())[script.end() :].rstrip(b"); \r\n"))
+        return _document(member, without_bom(member.whole())[script.end() :].rstrip(b"); \r\n"))
     is_json = bool(_DOCUMENT.match(head))
     has_preface = bool((preface := _PREFACE.match(head)) and _DOCUMENT.match(head, preface.end()))
     if not (is_json or has_preface or b'\n{"' in head):
@@ -69,9 +69,8 @@ def json_table(member: Member) -> Table | None:
         # One long line: the first of many pages, or a whole document?
         blocks = line_blocks(member)
         first = [next(blocks, b""), next(blocks, b"")]
-        head = (
-            b"" if isinstance(first[0], Broken) else b"".join(b for b in first if type(b) is bytes)
-        )
+        sound = [block for block in first if isinstance(block, bytes)]
+        head = b"" if isinstance(first[0], Broken) else b"".join(sound)
     lines = [line for line in head.splitlines()[: 2 * SAMPLE_ROWS] if line.strip()]
     is_lone_list = len(lines) == 1 and lines[0].lstrip()[:1] == b"["
     records = [] if is_lone_list else [_record(line) for line in lines[:SAMPLE_ROWS]]
@@ -80,11 +79,11 @@ def json_table(member: Member) -> Table | None:
     are_lines = found and not opens_a_document and (is_json or len(found) >= len(records) / 2)
     if are_lines and (len(lines) > 1 or _is_posts(found[0])):
         return _table(member, "JSON Lines", found, partial(_line_chunks, member))
-    if has_preface:  # or each of its lines would pass for a post
+    if has_preface:  # as plain text, each of its lines would become a post
         raise UnreadableError(
             f"{member.name}: has a comment or a code fence above its JSON. Delete those lines."
         )
-    return _document(member, plain(member.whole())) if is_json else None
+    return _document(member, without_bom(member.whole())) if is_json else None
 
 
 def _is_opening(lines: list[bytes]) -> bool:
@@ -150,7 +149,7 @@ def _place(file: str, first: int, number: int) -> str:
 
 def _document(member: Member, content: bytes) -> Table:
     content = content.rstrip(b"; \r\n")
-    # Two bytes make a value, so a small document needs no counting.
+    # A value takes at least two bytes, so a small unpacked document is surely within the limit.
     if member.depth or len(content) > MAX_DOCUMENT_VALUES:
         if (values := values_in(content)) > MAX_DOCUMENT_VALUES:
             raise InputError(
@@ -158,20 +157,18 @@ def _document(member: Member, content: bytes) -> Table:
                 "most. Split it, or save it as JSON Lines or CSV, which have no limit."
             )
         member.disk.check(values * _BYTES_PER_VALUE)
+    content = without_nan(whole_characters(content))
     try:
-        try:
-            items = _items(member, content)
-        except ValueError:
-            content = without_nan(whole_characters(content))
-            items = _items(member, content)
+        items = _items(member, content)
     except JSON_ERRORS as error:
         raise UnreadableError(f"{member.name}: {json_fault(error)}. Export it again.") from None
 
     def chunks(layout: Layout, paths: Collection[str]) -> Iterator[Chunk]:
         for start in range(0, len(items), _ITEMS_PER_CHUNK):
             part = items[start : start + _ITEMS_PER_CHUNK]
-            place = partial(_place, f"{member.name} item ", start + 1)
-            yield json_chunk(part, place, layout, paths)
+            yield json_chunk(
+                part, partial(_place, f"{member.name} item ", start + 1), layout, paths
+            )
 
     return _table(member, "JSON", [_record(bytes(item)) for item in items[:SAMPLE_ROWS]], chunks)
 
@@ -192,7 +189,7 @@ def _items(member: Member, content: bytes) -> Sequence[Any]:
         return values
     if not is_crowded(content) and _is_posts(document):
         return values
-    # Column names are written once and repeated in every record, which is unpacking too.
+    # Repeating the column names in every record can multiply the size, as unpacking does.
     records, size = [], 0
     for record in records_in(document):
         records.append(encoded := msgspec.json.encode(record))

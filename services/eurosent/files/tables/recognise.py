@@ -15,7 +15,7 @@ from eurosent.files.tables.json_tables import json_table
 from eurosent.files.tables.parquet import parquet_table
 from eurosent.files.tables.table import Table
 from eurosent.files.tables.workbooks import sheet_tables
-from eurosent.files.unpacking.blocks import plain_head
+from eurosent.files.unpacking.blocks import without_bom
 from eurosent.files.unpacking.members import Disk, Member, files_under, members, opened
 from eurosent_core.errors import InputError
 
@@ -31,7 +31,7 @@ _PASSED_OVER_SHOWN = 5
 
 
 def tables_in(member: Member, options: ReadOptions) -> Iterator[Table]:
-    head = plain_head(member)
+    head = without_bom(member.head)
     if member.early_damage and b"\n" not in head:
         raise member.early_damage
     if not head.strip() and all(not block.strip(_BLANK) for block in member.blocks()):
@@ -62,8 +62,11 @@ def from_tables(
     on_note: OnNote = None,
     on_done: Callable[[Disk], object] | None = None,
 ) -> Iterator[T]:
-    """`read` every table under a path. One of the wrong kind is an error only if all are."""
-    refusals: list[str] = []  # not the errors, which hold on to all that was read
+    """Call `read` on every table under a path.
+
+    Tables of the wrong kind are passed over with a note. It is an error if none could be read.
+    """
+    refusals: list[str] = []  # as text, since an exception keeps the whole file in memory
     any_read = False
     for file in files_under(path):
         with opened(file) as disk, _within_memory(disk):
@@ -100,7 +103,7 @@ def _within_memory(disk: Disk) -> Iterator[None]:
 
 
 def existing(paths: Sequence[Path | str]) -> list[Path]:
-    """A slip in the last name should not surface after an hour's work on the first."""
+    """Check all paths first, so that a mistyped one is not found after an hour's work."""
     for path in paths:
         files_under(Path(path))
     return [Path(path) for path in paths]

@@ -95,14 +95,14 @@ def _are_remarks(table: Table, texts: str, times: str) -> bool:
 
 
 def _are_measurements(table: Table, name: str) -> bool:
-    """Unlike ids and counts of likes, they have decimals or a name such as Close."""
+    """Whether a column's numbers have decimals or a name such as Close, unlike ids and likes."""
     cells = table.sample[name]
     has_decimals = any(re.search(r"[.,]\d*[1-9]\d*$", bare(cell) or "") for cell in cells)
     return (has_decimals or name in table.named(ALIASES["value"])) and are_values(cells)
 
 
 def _labels(table: Table, usual: list[str], texts: list[str]) -> list[str]:
-    """A model's output often stands beside the labels. If in doubt, there is no label column."""
+    """The columns of labels, likeliest first. A model's output beside them is not one."""
     sample = table.sample
     words = table.holding(class_of, (name for name in sample if name not in texts))
     stated = [*filter(_TRUE_LABEL.search, words), *(name for name in usual if name in words)]
@@ -116,6 +116,7 @@ def _labels(table: Table, usual: list[str], texts: list[str]) -> list[str]:
 
 
 def _match_up(codes: Iterable[Any], words: Iterable[Any]) -> bool:
+    """Whether each code always stands beside the same word, and each word beside one code."""
     pairs = {(plain_value(a), plain_value(b)) for a, b in zip(codes, words, strict=False)}
     return all(len(set(side)) == len(pairs) for side in zip(*pairs, strict=True))
 

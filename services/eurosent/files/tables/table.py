@@ -1,4 +1,8 @@
-"""What every format looks like once it is open: named columns, read in chunks."""
+"""What every format looks like once it is open: named columns, read in chunks.
+
+Throughout `files`, a block is some bytes of a file, a chunk is some rows held by column, and a
+batch is some finished posts with their rejects.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass

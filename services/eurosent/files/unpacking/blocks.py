@@ -18,20 +18,16 @@ _TOO_LONG = f"the line is over {MAX_LINE_BYTES // MIB} MiB long; only its start 
 
 
 class Broken(NamedTuple):
-    """Input that is not even a row."""
+    """A line or record that could not be split into columns."""
 
     where: str
     reason: str
     raw: bytes
-    rows_before: int = 0  # in its chunk
+    rows_before: int = 0  # how many rows of its chunk precede it
 
 
-def plain_head(member: Member) -> bytes:
-    """The start of a text file, as `line_blocks` will deliver it."""
-    return plain(member.head)
-
-
-def plain(content: bytes) -> bytes:
+def without_bom(content: bytes) -> bytes:
+    """Without its byte order mark. UTF-16 becomes UTF-8."""
     if content.startswith(_UTF16_MARKS):
         return content.decode("utf-16", "replace").encode()
     return content.removeprefix(codecs.BOM_UTF8)
@@ -42,11 +38,12 @@ def line_blocks(member: Member) -> Iterator[bytes | Broken]:
     blocks = member.blocks()
     if member.head.startswith(_UTF16_MARKS):
         blocks = map(str.encode, codecs.iterdecode(blocks, "utf-16", "replace"))
-    rest, skipping, mark = bytearray(), False, codecs.BOM_UTF8
+    rest = bytearray()  # the start of a line whose end is in a later block
+    skipping, mark = False, codecs.BOM_UTF8
     try:
         for block in blocks:
             block, mark = block.removeprefix(mark), b""
-            first_length = min((block.find(end) % (len(block) + 1)) for end in b"\r\n")
+            first_length = len(block.partition(b"\n")[0].partition(b"\r")[0])
             if not skipping and len(rest) + first_length > MAX_LINE_BYTES:
                 yield Broken(member.name, _TOO_LONG, bytes(rest[:MAX_TEXT_BYTES]))
                 rest, skipping = bytearray(), True

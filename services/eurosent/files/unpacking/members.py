@@ -70,6 +70,7 @@ class Disk:
     unpacked: int = 0
 
     def charge(self, more: int, packed: int) -> None:
+        """Count `more` unpacked bytes, now that `packed` bytes of the file have been read."""
         self.unpacked += more
         self.check(self.unpacked, packed)
 
@@ -84,7 +85,7 @@ class Disk:
 
 @dataclass
 class Member:
-    """One file's content, which can be read from its start any number of times."""
+    """A file on disk or inside a packed one. It can be read from its start many times."""
 
     name: str
     blocks: Blocks
@@ -223,7 +224,7 @@ def _zip_blocks(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, name: str) -> 
         raise InputError(f"{name}: needs a password. Unpack it first.")
     try:
         with archive.open(entry) as file:
-            # Nor does it bound what LZMA makes of the bytes read, up to 7,000 times as many.
+            # zipfile unpacks all that it reads, and LZMA can turn one byte into 7,000.
             size = 4096 if entry.compress_type == zipfile.ZIP_LZMA else BLOCK_BYTES
             yield from iter(partial(file.read, size), b"")
     except _DAMAGE as error:

@@ -1,4 +1,4 @@
-"""The dates of a series, which can be read in the light of one another."""
+"""Read a series' dates together, since their pattern settles what one date leaves open."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,10 @@ _DAY = timedelta(days=1)
 
 
 def settle_monthly_order(clock: TimeReader, cells: Sequence[Any]) -> None:
-    """Over a year of 01/02/2012, 01/03/2012 and so on is a run of months in one order only."""
+    """Decide between day first and month first for dates such as 01/02/2012, 01/03/2012.
+
+    No part is above 12, but only one of the two orders gives over a year of consecutive months.
+    """
     days, months, in_doubt = day_order_votes(cells)
     if clock.day_first is None and in_doubt and not days + months:
         for day_first in (True, False):
@@ -27,12 +30,15 @@ def settle_monthly_order(clock: TimeReader, cells: Sequence[Any]) -> None:
 def days_of(clock: TimeReader, cells: Sequence[Any]) -> list[date | None]:
     """None where a cell is no date."""
     moments = [_moment(clock, cell) for cell in cells]
-    late = _DAY * _are_eves([each for each in moments if each])
+    late = _DAY * _are_a_day_early([each for each in moments if each])
     return [(each + late).date() if each else None for each in moments]
 
 
-def _are_eves(moments: list[datetime]) -> bool:
-    """In UTC, as pandas writes JSON, midnight in Europe or Asia falls on the evening before."""
+def _are_a_day_early(moments: list[datetime]) -> bool:
+    """Whether these are midnights in Europe or Asia that were written in UTC, as pandas does.
+
+    They then fall on the day before: on Sundays but no Fridays, or on the last of each month.
+    """
     if not all(each.hour >= 12 and not each.utcoffset() for each in moments):
         return False
     weekdays = {each.weekday() for each in moments}
@@ -43,7 +49,7 @@ def _are_eves(moments: list[datetime]) -> bool:
 
 
 def _moment(clock: TimeReader, written: Any) -> datetime | None:
-    # In a series, unlike on a post, these can only be months.
+    # "Feb-12" and "201202" are ambiguous on a post, but in a series they can only be months.
     text = str(written).strip().removesuffix(".0")[:40]
     if month := MONTH_AND_YEAR.fullmatch(in_english(text)):
         written = f"{month[1]} {'19' if month[2] >= '70' else '20'}{month[2]}"

@@ -94,7 +94,7 @@ class TimeReader:
         self._zone_is_given = zone_is_given
 
     def one(self, value: Any, offset: Any = None) -> datetime:
-        """A post's time in UTC. `offset`, such as +0530, serves if the value has no known zone."""
+        """A post's time in UTC. `offset`, such as +0530, is used if the value has no known zone."""
         moment = self.local(value, offset)
         if moment.tzinfo is None:
             self.assumed_zone = True
