@@ -143,6 +143,15 @@ def test_jetstream_uses_the_service_time_and_passes_on_deletes(version, read):
         assert len(batch.rejects) == 1
 
 
+def test_a_filter_keeps_a_files_deletions(read):
+    commit = {"collection": "app.bsky.feed.post", "rkey": "3mk", "record": {"text": "Up"}}
+    frames = [
+        {"did": "did:a", "time_us": 1343297340_000000, "kind": "commit", "commit": each}
+        for each in (commit, commit | {"operation": "delete"})
+    ]
+    assert len(read("\n".join(map(json.dumps, frames)), where={"did": "did:a"}).deletions) == 1
+
+
 def test_a_live_mastodon_status_is_keyed_by_its_uri():
     status = {
         "id": "5",

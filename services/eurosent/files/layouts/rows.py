@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -35,7 +35,9 @@ class Chunk:
 
     def only(self, rows: list[int]) -> "Chunk":
         columns = {name: [column[row] for row in rows] for name, column in self.columns.items()}
-        return Chunk(len(rows), columns, lambda row: self.origin(rows[row]), self.broken)
+        return replace(
+            self, size=len(rows), columns=columns, origin=lambda at: self.origin(rows[at])
+        )
 
 
 def checked(
