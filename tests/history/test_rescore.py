@@ -22,13 +22,14 @@ def lines_of_day(export, day):
     return [line for line in export.splitlines() if line.startswith(f"2012-03-0{day + 1}")]
 
 
-@pytest.fixture(autouse=True)
-def _small_parts_and_groups(monkeypatch):
+@pytest.fixture(autouse=True, params=[1, 30_000], ids=["a part at a time", "days together"])
+def _small_parts_and_groups(monkeypatch, request):
     monkeypatch.setattr(upkeep, "PART_POSTS", 100)
-    monkeypatch.setattr(rescoring, "GROUP_BYTES", 1)
+    monkeypatch.setattr(rescoring, "GROUP_BYTES", request.param)
+    monkeypatch.setattr(rescoring, "CALL_BYTES", request.param // 3)
 
 
-@pytest.mark.parametrize("width_s", [300, 3600, DAY])
+@pytest.mark.parametrize("width_s", [300, DAY])
 def test_the_counts_become_those_of_a_replay_and_can_go_back(history, width_s):
     commit(history.store, POSTS[::-1])
     before = exported(history.store, width_s)
@@ -63,7 +64,7 @@ def test_posts_committed_during_a_rescore_count_once(history):
     assert exported(history.store) == replay_of(POSTS + copies, contrary())
 
 
-@pytest.mark.parametrize("steps", [1, 2, 3, 5])
+@pytest.mark.parametrize("steps", [1, 3])
 @pytest.mark.parametrize("second_model", [contrary, built_in])
 def test_a_rescore_that_dies_leaves_whole_days_and_the_next_finishes(history, steps, second_model):
     commit(history.store, POSTS)

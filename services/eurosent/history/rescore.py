@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import partial
-from typing import NamedTuple
+from functools import cache, partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -26,14 +26,19 @@ from eurosent.store.backend import Transaction
 from eurosent.store.recount import NO_POSTS, Recount
 from eurosent_core import Classifier
 from eurosent_core.counting import tally
-from eurosent_core.counting.counts import DAY_S, POSTS, Ints, bucket_start
+from eurosent_core.counting.counts import DAY_S, POSTS, Ints, bucket_start, distinct
 from eurosent_core.counting.scored import KEY, STORY, TIME, Cell, score_texts
 from eurosent_core.records import ALL_TOPICS
 
-GROUP_BYTES = 8 << 20
+# Of the files: one transaction's days, and the parts that are classified in one call.
+GROUP_BYTES, CALL_BYTES = 8 << 20, 1 << 20
 WAIT_FOR_LOCK_S = 600
 # Reading, writing and classifying all run outside Python's lock, and a bucket is slow to answer.
 _THREADS = 3
+_FOR_SCORING = "text", "stated_lang", "source"
+
+Key = TypeVar("Key")
+Read = Callable[[str], Table]
 
 
 @dataclass
@@ -46,13 +51,13 @@ class Outcome:
     lacking: dict[int, int] = field(default_factory=dict)
 
 
-class _Part(NamedTuple):
-    """A part's counted posts with their new scores, and its stories under the old ones."""
+class _Scored(NamedTuple):
+    """Some parts' counted posts with their new scores, and their stories under the old ones."""
 
     posts: Ints
     cells: Mapping[int, Cell]
-    old_stories: Ints
-    last_arrival: int
+    recent_days: list[int]
+    old_recent_stories: Ints
     rescored: int
     without_text: int
 
@@ -75,14 +80,14 @@ def rescore(
     }
     done, total = 0, sum(sizes.values())
 
-    def advance(part: File) -> None:
+    def advance(parts: Sequence[File]) -> None:
         nonlocal done
-        done += part.size
+        done += sum(part.size for part in parts)
         on_progress(min(done, total), total)
 
     with ThreadPoolExecutor(_THREADS) as threads:
         rescoring = _Rescoring(history, classifier, threads, outcome, advance)
-        for days in _in_groups(sizes):
+        for days in _in_groups(sizes, GROUP_BYTES):
             with sole_writer(history, WAIT_FOR_LOCK_S):
                 rescoring.replace(days)
     unknown = _stored_posts(history, start, end)
@@ -90,15 +95,16 @@ def rescore(
     return outcome
 
 
-def _in_groups(sizes: Mapping[int, int]) -> Iterator[list[int]]:
-    days, size = list[int](), 0
-    for day, day_size in sizes.items():
-        if days and size + day_size > GROUP_BYTES:
-            yield days
-            days, size = [], 0
-        days.append(day)
-        size += day_size
-    yield from [days] * bool(days)
+def _in_groups(sizes: Mapping[Key, int], most: int) -> Iterator[list[Key]]:
+    group, total = list[Key](), 0
+    for key, size in sizes.items():
+        if group and total + size > most:
+            yield group
+            group, total = [], 0
+        group.append(key)
+        total += size
+    if group:
+        yield group
 
 
 def _stored_posts(history: History, start: int, end: int) -> Counter[int]:
@@ -114,80 +120,72 @@ class _Rescoring:
     classifier: Classifier
     threads: ThreadPoolExecutor
     outcome: Outcome
-    advance: Callable[[File], None]
+    advance: Callable[[Sequence[File]], None]
 
     def replace(self, days: Sequence[int]) -> None:
-        store = self.history.store
-        if not (parts := self._complete_days(days)):
+        store, files = self.history.store, self.history.files
+        # Each part is looked at twice. Only a single day can be too large to hold meanwhile.
+        read: Read = cache(files.read) if len(days) > 1 else files.read
+        if not (parts := self._complete_days(days, read)):
             return
         store.begin_recount(parts)
-        listed = [(day, part) for day in parts for part in parts[day]]
-        posts, outdated, recent = [NO_POSTS], [NO_POSTS[:, STORY]], set()
-        cells: dict[int, Cell] = {}
-        remembered_from = store.stories_remembered_from()
-        scored = self.threads.map(self._score, [part for _, part in listed])
-        for (day, file), part in zip(listed, scored, strict=True):
-            posts.append(part.posts)
-            cells |= part.cells
-            if part.last_arrival > remembered_from:
-                recent.add(day)
-                outdated.append(part.old_stories)
-            self.outcome.rescored += part.rescored
-            self.outcome.without_text += part.without_text
-            self.advance(file)
-        # Damage to a part's texts shows only now that it has been read in full.
-        for day in {day for day, file in listed if file.name in self.history.files.damaged}:
-            self.outcome.lacking[day] = 0
-            del parts[day]
-        if not parts:
-            return
-        counted = np.concatenate(posts)
-        counted = counted[np.isin(bucket_start(counted[:, TIME], DAY_S), list(parts))]
-        recount = Recount.of(set(parts), counted, cells, recent, np.concatenate(outdated))
-        store.replace_days(recount, partial(self._late_posts, list(parts), counted[:, KEY]))
+        calls = [*_in_groups({part: part.size for day in parts for part in parts[day]}, CALL_BYTES)]
+        score, done = partial(self._score, read, store.stories_remembered_from()), []
+        for some, scored in zip(calls, self.threads.map(score, calls), strict=True):
+            done.append(scored)
+            self.advance(some)
+        posts = np.concatenate([each.posts for each in done])
+        recount = Recount.of(
+            set(parts),
+            posts,
+            {key: cell for each in done for key, cell in each.cells.items()},
+            {day for each in done for day in each.recent_days},
+            np.concatenate([each.old_recent_stories for each in done]),
+        )
+        store.replace_days(recount, partial(self._late_posts, list(parts), posts[:, KEY]))
         self.outcome.days += parts
+        self.outcome.rescored += sum(each.rescored for each in done)
+        self.outcome.without_text += sum(each.without_text for each in done)
 
-    def _complete_days(self, days: Sequence[int]) -> dict[int, list[File]]:
+    def _complete_days(self, days: Sequence[int], read: Read) -> dict[int, list[File]]:
         """The days of which the history has every counted post. Any other would lose counts.
 
         A day that an earlier run began has passed this test, and its scores are now mixed.
         """
+
+        def posts_in_all(day: int) -> int:
+            relevant = (read(part.name)["relevant"] for part in parts[day])
+            return sum(pc.sum(column, min_count=0).as_py() for column in relevant)
+
         history = self.history
         # The counts are read before the merge, so that the parts hold all that they count.
         stored = _stored_posts(history, days[0], days[-1] + DAY_S)
         merge(history, [*history.committed_pieces().values()])
         begun, listed = history.store.begun_recounts(), history.files.parts()
-        parts = {day: listed[day] for day in days}
-        held = self.threads.map(lambda day: sum(map(self._posts_in_all, parts[day])), days)
-        for day, posts in zip(days, list(held), strict=True):
+        parts = {day: listed[day] for day in days if day in listed}
+        for day, posts in list(zip(parts, self.threads.map(posts_in_all, parts), strict=True)):
             is_damaged = any(part.name in history.files.damaged for part in parts[day])
             if is_damaged or (posts < stored[day] and day not in begun):
                 self.outcome.lacking[day] = max(stored[day] - posts, 0)
-                for part in parts.pop(day):
-                    self.advance(part)
+                self.advance(parts.pop(day))
         return parts
 
-    def _posts_in_all(self, part: File) -> int:
-        relevant = self.history.files.read(part.name, ["relevant"])["relevant"]
-        return int(pc.sum(relevant, min_count=0).as_py())
-
-    def _score(self, part: File) -> _Part:
-        table = self.history.files.read(part.name)
-        has_text = pc.is_valid(table["text"])
-        old, fresh, kept = table, table.filter(has_text), table.filter(pc.invert(has_text))
-        texts, langs, sources = (fresh[name].to_pylist() for name in _FOR_SCORING)
-        scored = score_texts(texts, langs, sources, rows.seconds(fresh), self.classifier)
-        for name, column in rows.score_columns(scored).items():
-            fresh = fresh.set_column(rows.SCHEMA.get_field_index(name), name, column)
-        table = pa.concat_tables([kept, fresh]).sort_by("time") if len(kept) else fresh
-        if not table.select(rows.SCORES).equals(old.select(rows.SCORES)):
-            self.history.files.write(part.name, table)
-        return _Part(
-            *rows.counted_rows(table),
-            _story_keys(old),
-            int(rows.seconds(table, "arrived").max(initial=0)),
-            len(fresh),
-            len(kept),
+    def _score(self, read: Read, remembered_from: int, parts: Sequence[File]) -> _Scored:
+        tables = [read(part.name) for part in parts]
+        old = pa.concat_tables(tables).combine_chunks()
+        new, start = _with_new_scores(old, self.classifier), 0
+        for part, table in zip(parts, tables, strict=True):
+            start, rewritten = start + len(table), new[start : start + len(table)]
+            if not rewritten.select(rows.SCORES).equals(table.select(rows.SCORES)):
+                self.history.files.write(part.name, rewritten)
+        days = bucket_start(rows.seconds(old), DAY_S)
+        recent = distinct(days[rows.seconds(old, "arrived") > remembered_from])
+        return _Scored(
+            *rows.counted_rows(new),
+            recent.tolist(),
+            _story_keys(old.select(["time", "story", "label"]).filter(np.isin(days, recent))),
+            len(old) - old["text"].null_count,
+            old["text"].null_count,
         )
 
     def _late_posts(
@@ -203,7 +201,18 @@ class _Rescoring:
         return (posts[~np.isin(posts[:, KEY], merged_keys)] if len(posts) else posts), cells
 
 
-_FOR_SCORING = "text", "stated_lang", "source"
+def _with_new_scores(table: Table, classifier: Classifier) -> Table:
+    """In the same order. A post that has lost its text keeps its scores."""
+    has_text = pc.is_valid(table["text"]).to_numpy()
+    fresh = table.filter(has_text)
+    texts, langs, sources = (fresh[name].to_numpy().tolist() for name in _FOR_SCORING)
+    scored = score_texts(texts, langs, sources, rows.seconds(fresh), classifier)
+    for name, column in rows.score_columns(scored).items():
+        fresh = fresh.set_column(rows.SCHEMA.get_field_index(name), name, column)
+    if has_text.all():
+        return fresh
+    places = np.argsort(~has_text, kind="stable")
+    return pa.concat_tables([fresh, table.filter(~has_text)]).take(np.argsort(places))
 
 
 def _story_keys(table: Table) -> Ints:
