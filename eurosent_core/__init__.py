@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from eurosent_core.model.classifier import Classifier
+    from eurosent_core.classifier import Classifier
 
 __all__ = ["Classifier"]
 
@@ -11,7 +11,7 @@ __all__ = ["Classifier"]
 def __getattr__(name: str) -> Any:
     # Imported on first use: numpy and numba would slow every `eurosent --help`.
     if name == "Classifier":
-        from eurosent_core.model.classifier import Classifier
+        from eurosent_core.classifier import Classifier
 
         return Classifier
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -9,6 +9,7 @@ import random
 from itertools import compress
 from pathlib import Path
 
+from eurosent_core import Classifier
 from eurosent_core.training.checks import evaluate
 from eurosent_core.training.examples import texts_of
 from training.build import DATA, fit
@@ -46,7 +47,7 @@ def main() -> None:
     print("| euro-area examples | accuracy | polar accuracy |\n|---|---|---|")
     points = []
     for size in (round(share * len(pool)) for share in SHARES):
-        scores = evaluate(fit(general + pool[:size], ()), held_out)
+        scores = evaluate(Classifier(fit(general + pool[:size], ())), held_out)
         points.append((size, 100 * scores.accuracy, 100 * (scores.polar_accuracy or 0)))
         print("| {:,} | {:.1f} | {:.1f} |".format(*points[-1]), flush=True)
     if options.plot:

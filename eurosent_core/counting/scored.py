@@ -16,7 +16,7 @@ from eurosent_core.counting.repeats import fingerprints
 from eurosent_core.records import ALL_TOPICS, UNDECIDED, Batch, Deletion, Post, Pulse, Reject
 
 if TYPE_CHECKING:
-    from eurosent_core import Classifier
+    from eurosent_core.model.classifier import BaseClassifier
 
 # Columns of Scored.rows. STORY and CELL are 0 for a post that is not counted.
 KEY, TIME, STORY, CELL, OUTCOME = range(5)
@@ -100,7 +100,7 @@ class Scored:
         )
 
 
-def score(batch: Batch, classifier: "Classifier") -> Scored:
+def score(batch: Batch, classifier: "BaseClassifier") -> Scored:
     posts = batch.posts
     seconds = np.array([post.time.timestamp() for post in posts])
     scored = score_texts(
@@ -126,7 +126,7 @@ def score_texts(
     langs: Sequence[str | None],
     sources: Sequence[str],
     times: Ints,
-    classifier: "Classifier",
+    classifier: "BaseClassifier",
 ) -> Scored:
     """The part that depends on the model. The result has no posts, and its rows have no keys."""
     result = classifier.classify(texts, langs)

@@ -1,12 +1,10 @@
-"""The front door: label, score, relevance, topics and story of each text in a batch."""
+"""Give each text in a batch its label, score, relevance, topics and story."""
 
-import importlib
 import threading
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache, partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +14,7 @@ from eurosent_core.errors import InputError
 from eurosent_core.kernels.arrays import Bytes, Flags, Floats
 from eurosent_core.model import gate, language
 from eurosent_core.model.explanation import Explanation, deciding_words
-from eurosent_core.model.file import Model, load_model
+from eurosent_core.model.file import Model
 from eurosent_core.model.linear import Linear
 from eurosent_core.model.recipe import Weighting
 from eurosent_core.model.result import Classification, decide
@@ -33,13 +31,12 @@ _MOST_THREADS = 4
 _THREADED_FROM = 4 * PACK_TEXTS
 
 
-class Classifier:
-    """A frozen model, ready to serve. Safe to share between threads.
+# Class probabilities, from a scipy matrix of weighted terms and its texts.
+HeadLearner = Callable[[Any, Sequence[str]], Floats]
 
-    >>> result = Classifier.load().classify(["Spanish unemployment falls to a record low"])
-    >>> result.labels, result.relevant, result.topics
-    (['positive'], [True], [('es', 'jobs')])
-    """
+
+class BaseClassifier:
+    """Serves linear models. `Classifier` adds those whose learner only the lab can load."""
 
     def __init__(
         self,
@@ -80,24 +77,11 @@ class Classifier:
         if model.weights is not None and model.bias is not None:
             self._linear = Linear(model.weights, model.bias, self._columns)
         self._adds_up = model.recipe.weighting == Weighting("count")
-        self._head: Any = None
         if model.head:
-            self._head = importlib.import_module("eurosent_core.lab.head").load_head(
-                model.head.data
-            )
+            self._head = self._load_head(model.head.data)
 
-    @classmethod
-    def load(
-        cls,
-        path: Path | str | None = None,
-        topics: Mapping[str, Sequence[str]] | None = None,
-        standalone_topics: Collection[str] = (),
-    ) -> "Classifier":
-        """The model at `path`, or the built-in one. `topics` maps your own names to words and
-        phrases. Only words added to a built-in name make a post relevant. The counting step
-        also counts the irrelevant posts of `standalone_topics`, in those topics alone.
-        """
-        return cls(load_model(path), topics, standalone_topics)
+    def _load_head(self, data: bytes) -> HeadLearner:
+        raise TypeError("this model is not linear; serve it with eurosent_core.Classifier")
 
     def classify(
         self, texts: Sequence[str], langs: Sequence[str | None] | None = None
@@ -216,7 +200,7 @@ class Classifier:
 
         matrix = csr_matrix(tuple(rows), shape=(len(texts), len(model.vocabulary)))
         with self._lock:
-            given = self._head.probabilities(matrix.sorted_indices(), texts)
+            given = self._head(matrix.sorted_indices(), texts)
         names = CLASSES if given.shape[1] == len(CLASSES) else model.classes
         if len(names) != given.shape[1]:
             raise InputError("The model's learner does not fit its classes. Train it again.")

@@ -7,8 +7,7 @@ import numpy as np
 
 from eurosent_core.errors import InputError
 from eurosent_core.kernels.arrays import Ints
-from eurosent_core.model.classifier import Classifier
-from eurosent_core.model.file import Model
+from eurosent_core.model.classifier import BaseClassifier
 from eurosent_core.text.packing import packs
 from eurosent_core.text.tokens import Tokeniser
 from eurosent_core.training.evaluation import Answers, Scores, score
@@ -24,17 +23,17 @@ def stories_of(texts: Sequence[str]) -> Ints:
     return np.concatenate([tokeniser.read(packed).stories for packed in packs(texts)])
 
 
-def answer(model: Model, examples: Sequence[Example]) -> Answers:
-    result = Classifier(model).classify(texts_of(examples))
+def answer(classifier: BaseClassifier, examples: Sequence[Example]) -> Answers:
+    result = classifier.classify(texts_of(examples))
     return Answers(result.label_codes, result.probabilities, result.relevant_array)
 
 
-def evaluate(model: Model, examples: Sequence[Example]) -> Scores:
-    return score(examples, answer(model, examples))
+def evaluate(classifier: BaseClassifier, examples: Sequence[Example]) -> Scores:
+    return score(examples, answer(classifier, examples))
 
 
 def held_out_scores(
-    fit: Callable[[list[Example]], Model], examples: Sequence[Example]
+    fit: Callable[[list[Example]], BaseClassifier], examples: Sequence[Example]
 ) -> tuple[list[Example], Scores] | None:
     """Cross-validate until enough examples are held out; returns those and their scores.
 
@@ -48,10 +47,10 @@ def held_out_scores(
     for fold in np.unique(folds):
         unseen = list(compress(examples, folds == fold))
         try:
-            model = fit(list(compress(examples, folds != fold)))
+            classifier = fit(list(compress(examples, folds != fold)))
         except InputError:  # a class so rare that one fold holds all of it
             return None
-        answers.append(answer(model, unseen))
+        answers.append(answer(classifier, unseen))
         held += unseen
         if len(held) >= ENOUGH_HELD_OUT:
             break

@@ -15,7 +15,7 @@ from scipy.sparse import csr_matrix
 
 from eurosent_core.errors import InputError
 from eurosent_core.kernels.arrays import Flags, Floats
-from eurosent_core.model.classifier import Classifier
+from eurosent_core.model.classifier import BaseClassifier
 from eurosent_core.model.file import DOMAINS, Model
 from eurosent_core.model.terms import count_terms, weigh
 from eurosent_core.records import CLASSES
@@ -50,7 +50,7 @@ def train_on_top(base: Model, examples: Sequence[Example], lexicon: Lexicon | No
 
 def not_learnt(model: Model, examples: Sequence[Example]) -> list[tuple[Example, str]]:
     """The examples whose label or relevance `model` still gets wrong, each with the reason."""
-    classifier, texts = Classifier(model), texts_of(examples)
+    classifier, texts = BaseClassifier(model), texts_of(examples)
     result = classifier.classify(texts)
     allowed = allowed_by_rule(texts, model.lexicon)
     two_labels = _contradicted(
@@ -112,7 +112,9 @@ def _correct_relevance(base: Model, judged: Sequence[Example]) -> Model:
     learnable = allowed_by_rule(texts, base.lexicon) & ~_contradicted(texts, wanted)
 
     def find_wrong(model: Model) -> Flags:
-        return np.asarray(learnable & (Classifier(model).classify(texts).relevant_array != wanted))
+        return np.asarray(
+            learnable & (BaseClassifier(model).classify(texts).relevant_array != wanted)
+        )
 
     need_words = list(compress(texts, find_wrong(base) | np.logical_not(wanted)))
     new = sorted(set(frequent_words(need_words, min_posts=1)) - set(base.gate.words))
@@ -150,7 +152,7 @@ def _correct_labels(base: Model, taught: Sequence[Example]) -> Model:
         return with_weights(widened, fit_domains(matrix, domains, weighted, spreads, start))
 
     def find_wrong(model: Model) -> Flags:
-        given = Classifier(model).classify(texts).label_codes
+        given = BaseClassifier(model).classify(texts).label_codes
         return np.asarray(learnable & (given != wanted) & (given < len(CLASSES)))
 
     return _fit_until_learnt(fit, taught, find_wrong)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eurosent_core.model.classifier import Classifier
+from eurosent_core.model.classifier import BaseClassifier
 from eurosent_core.records import UNDECIDED
 from eurosent_core.training.examples import may_train_on
 
@@ -22,7 +22,7 @@ class Doubt(NamedTuple):
 class Doubts:
     """Keeps the `limit` relevant stories with the least gap between their two likeliest classes."""
 
-    def __init__(self, classifier: Classifier, limit: int) -> None:
+    def __init__(self, classifier: BaseClassifier, limit: int) -> None:
         self._classifier, self._limit = classifier, limit
         self._kept: dict[int, tuple[float, Doubt]] = {}
 

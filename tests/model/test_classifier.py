@@ -203,6 +203,15 @@ def test_a_batch_that_is_spread_over_cores_gets_the_answers_of_its_parts(classif
     assert whole.unknown_terms == sum(part.unknown_terms for part in parts) > 0
 
 
+def test_the_built_in_model_is_served_without_the_lab_or_training():
+    program = (
+        "import sys, eurosent_core\n"
+        "eurosent_core.Classifier.load().explain('Euro zone economy grows')\n"
+        "print({'sklearn', 'eurosent_core.lab', 'eurosent_core.training'} & {*sys.modules})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program]).split() == [b"set()"]
+
+
 def test_a_thread_that_outlives_the_main_one_can_classify_a_large_batch():
     program = (
         "import threading, eurosent_core\n"

@@ -23,6 +23,10 @@ FOUR = [
 ]
 
 
+def accuracy(model):
+    return evaluate(Classifier(model), read_examples(ROOT / "training/written-first.csv")).accuracy
+
+
 @pytest.mark.parametrize("recipe", [Recipe(), Recipe("plain", THESIS_RULES, Weighting("tfidf"))])
 def test_a_tiny_two_class_model_still_has_relevance_language_and_topics(recipe):
     texts = ["Eurozone stocks jump", "zebra", "Die Eurozone ist nicht in Gefahr", "stocks lower"]
@@ -56,8 +60,7 @@ def test_corrections_are_learnt_and_the_rest_is_kept():
 
     assert (result.labels[0], result.relevant) == ("negative", [True, False])
     assert corrected.id != base.id
-    known = read_examples(ROOT / "training/written-first.csv")
-    assert evaluate(corrected, known).accuracy > evaluate(base, known).accuracy - 0.01
+    assert accuracy(corrected) > accuracy(base) - 0.01
 
 
 def test_each_correction_is_learnt_however_sure_the_base_was():
@@ -74,8 +77,7 @@ def test_each_correction_is_learnt_however_sure_the_base_was():
 
     assert result.labels[:4] == ["negative", "positive", "neutral", "positive"]
     assert result.relevant == [True, True, True, True, False]
-    known = read_examples(ROOT / "training/written-first.csv")
-    assert evaluate(corrected, known).accuracy > evaluate(base, known).accuracy - 0.02
+    assert accuracy(corrected) > accuracy(base) - 0.02
 
 
 def test_a_users_lexicon_travels_in_the_model(tmp_path):

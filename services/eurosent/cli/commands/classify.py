@@ -13,7 +13,7 @@ from eurosent.files.options import ReadOptions
 from eurosent_core.errors import InputError
 
 if TYPE_CHECKING:
-    from eurosent_core.model.classifier import Classifier
+    from eurosent_core import Classifier
 
 app = typer.Typer()
 

@@ -43,8 +43,6 @@ def _chosen_model(path: Path | None) -> "Model":
 def _trainer(
     recipe: str, base: "Model | None", lexicon_file: Path | None
 ) -> Callable[[list["Example"]], "Model"]:
-    import importlib
-
     from eurosent_core.text.lexicon import built_in_lexicon, read_lexicon
     from eurosent_core.training.corrections import train_on_top
     from eurosent_core.training.examples import texts_of
@@ -58,13 +56,14 @@ def _trainer(
         return lambda examples: train_linear(examples, lexicon=whole)
     if base or lexicon:
         raise InputError("--base and --lexicon go with the default recipe only. Drop --recipe.")
-    chosen = importlib.import_module("eurosent_core.lab.recipes").load_recipe(recipe)
-    fit_model = importlib.import_module("eurosent_core.lab.fit").fit_model
+    from eurosent_core.lab.fit import fit_model
+    from eurosent_core.lab.recipes import load_recipe
+
+    chosen = load_recipe(recipe)
 
     def fit(examples: list["Example"]) -> "Model":
         taught = on_topic(examples)
-        model: Model = fit_model(chosen, texts_of(taught), [each.label for each in taught])
-        return model
+        return fit_model(chosen, texts_of(taught), [each.label for each in taught])
 
     return fit
 
@@ -135,15 +134,17 @@ def _report_corrections(model: "Model", examples: list["Example"]) -> None:
 def _check(
     fit: Callable[[list["Example"]], "Model"], examples: list["Example"], old: "Model | None"
 ) -> None:
+    from eurosent_core import Classifier
     from eurosent_core.training import checks
 
-    found = checks.held_out_scores(fit, examples)
+    found = checks.held_out_scores(lambda some: Classifier(fit(some)), examples)
     if found is None:
         _note("Warning: too few examples of each class to tell whether the model is any good.")
         return
     held, scores = found
     print(f"\nOn {len(held):,} of these examples, each held out of training:")
-    _print_scores({"old": checks.evaluate(old, held), "new": scores} if old else {"new": scores})
+    before = {"old": checks.evaluate(Classifier(old), held)} if old else {}
+    _print_scores(before | {"new": scores})
     # A lead within the sampling error is luck as often as not.
     if scores.accuracy_interval[0] <= scores.majority_accuracy < 1:
         _note(
@@ -196,11 +197,12 @@ def evaluate(
     import msgspec
 
     from eurosent.files.posts.labelled import read_labelled
+    from eurosent_core import Classifier
     from eurosent_core.training import checks
 
     models = [_chosen_model(model), *([_chosen_model(against)] if against else [])]
     examples = _examples(read_labelled(files, reading, on_note=_note))
-    scores = [checks.evaluate(each, examples) for each in models]
+    scores = [checks.evaluate(Classifier(each), examples) for each in models]
     if as_json:
         first, *others = (
             {"model": each.id, **msgspec.to_builtins(scored)}
