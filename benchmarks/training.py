@@ -14,7 +14,7 @@ from benchmarks.table import (
     scaled,
 )
 from eurosent_core.records import CLASSES
-from eurosent_core.training.examples import Example
+from eurosent_core.training.examples import LabelledText
 from eurosent_core.training.linear import train_linear
 from tests.support import write_posts
 
@@ -22,7 +22,7 @@ PEERS = {"sklearn": "scikit-learn", "fasttext": "fastText"}
 
 
 def training_seconds(texts):
-    return cpu_seconds(train_linear, list(map(Example, texts, cycle(CLASSES))))
+    return cpu_seconds(train_linear, list(map(LabelledText, texts, cycle(CLASSES))))
 
 
 def rows():

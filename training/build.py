@@ -11,7 +11,7 @@ from eurosent_core.errors import InputError
 from eurosent_core.model.file import DEFAULT_MODEL, Model, TrainingSet, save_model
 from eurosent_core.model.language import detect
 from eurosent_core.model.recipe import Recipe
-from eurosent_core.training.examples import Example, texts_of
+from eurosent_core.training.examples import LabelledText, texts_of
 from eurosent_core.training.linear import train_linear
 from eurosent_core.training.relevance import blank_gate, frequent_words
 from training.sets import english_texts, load_sources
@@ -22,7 +22,7 @@ REUTERS_PERIOD = ("2007-01-01", "2012-12-31")
 RECIPE = Recipe(min_frequency=3)
 
 
-def fit(examples: Sequence[Example], english: Sequence[str]) -> Model:
+def fit(examples: Sequence[LabelledText], english: Sequence[str]) -> Model:
     # The sets hold a few foreign rows, whose words must not pass for English.
     texts = [text for text in (*texts_of(examples), *english) if detect(text) in (None, "en")]
     words = frequent_words(texts, min_posts=2)

@@ -18,7 +18,7 @@ from eurosent_core.errors import InputError
 from eurosent_core.model.terms import count_terms
 from eurosent_core.text.rules import TextRules
 from eurosent_core.training.checks import stories_of
-from eurosent_core.training.examples import Example, texts_of
+from eurosent_core.training.examples import LabelledText, texts_of
 
 OWN = Path(__file__).parent
 REUTERS_STREAM = "streams/reuters-europe-2007-2013.jsonl.gz"
@@ -34,7 +34,7 @@ _STEMS = TextRules(
 
 class Source(NamedTuple):
     name: str
-    examples: list[Example]
+    examples: list[LabelledText]
     is_reuters: bool = False
 
 
@@ -45,16 +45,16 @@ def _rows(path: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def _example(row: dict[str, str], weight: float) -> Example:
+def _example(row: dict[str, str], weight: float) -> LabelledText:
     relevant = row["relevant"] == "yes" if "relevant" in row else None
-    return Example(row["text"], row["label"], relevant, weight)
+    return LabelledText(row["text"], row["label"], relevant, weight)
 
 
-def read_examples(path: Path, weight: float = 1.0) -> list[Example]:
+def read_examples(path: Path, weight: float = 1.0) -> list[LabelledText]:
     return [_example(row, weight) for row in _rows(path)]
 
 
-def _labelled_headlines(data: Path) -> list[Example]:
+def _labelled_headlines(data: Path) -> list[LabelledText]:
     labels = {
         row["id"]: row for path in sorted(OWN.glob("data/reuters-*.csv")) for row in _rows(path)
     }

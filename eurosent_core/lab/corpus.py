@@ -17,8 +17,8 @@ from eurosent_core.model.terms import count_terms
 from eurosent_core.records import CLASSES
 from eurosent_core.text.lexicon import built_in_lexicon
 from eurosent_core.text.rules import TextRules
-from eurosent_core.training.examples import Example
-from eurosent_core.training.linear import classes_of, prior_spreads
+from eurosent_core.training.examples import LabelledText
+from eurosent_core.training.linear import classes_of, priors_of
 from eurosent_core.training.relevance import domains_of
 
 
@@ -30,11 +30,11 @@ class Corpus:
     ) -> None:
         self.classes = classes_of(labels)
         self.texts = list(texts)
-        self.examples = list(map(Example, texts, labels))
+        self.examples = list(map(LabelledText, texts, labels))
         self.codes = np.array(list(map(CLASSES.index, labels)), np.int64)
         self.times = np.full(len(texts), np.nan) if times is None else np.array(times, float)
         self._terms: dict[TextRules, tuple[csr_matrix, list[str]]] = {}
-        self._spreads: dict[TextRules, Floats] = {}
+        self._prior_sds: dict[TextRules, Floats] = {}
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -44,10 +44,10 @@ class Corpus:
             self._terms[rules] = count_terms(self.texts, rules)
         return self._terms[rules]
 
-    def prior_spreads(self, rules: TextRules) -> Floats:
-        if rules not in self._spreads:
-            self._spreads[rules] = prior_spreads(self.terms(rules)[1])
-        return self._spreads[rules]
+    def priors_of(self, rules: TextRules) -> Floats:
+        if rules not in self._prior_sds:
+            self._prior_sds[rules] = priors_of(self.terms(rules)[1])
+        return self._prior_sds[rules]
 
     @cached_property
     def groups(self) -> Ints:
@@ -67,4 +67,4 @@ class Corpus:
         if recipe.text.pos_tags:
             _ = self.tags
         if recipe.learner.kind == "softmax":
-            _ = self.domains, self.prior_spreads(recipe.text)
+            _ = self.domains, self.priors_of(recipe.text)

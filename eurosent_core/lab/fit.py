@@ -50,10 +50,10 @@ def fit_learner(features: Features, spec: steps.Learner, seed: int) -> Any:
 def fit_default_learner(features: Features) -> Floats:
     """Weights [domain, term, class]; the last term is the bias."""
     corpus, rows = features.corpus, features.rows
-    spreads = corpus.prior_spreads(features.recipe.text)[np.r_[features.columns, -1]]
-    spreads = by_rarity(spreads, features.matrix)
+    prior_sds = corpus.priors_of(features.recipe.text)[np.r_[features.columns, -1]]
+    prior_sds = by_rarity(prior_sds, features.matrix)
     examples = [corpus.examples[row] for row in rows.tolist()]
-    return fit_domains(features.matrix, corpus.domains[rows], examples, spreads, _blank(features))
+    return fit_domains(features.matrix, corpus.domains[rows], examples, prior_sds, _blank(features))
 
 
 def _blank(features: Features) -> Floats:

@@ -11,7 +11,7 @@ from eurosent_core.model.classifier import BaseClassifier
 from eurosent_core.text.packing import packs
 from eurosent_core.text.tokens import Tokeniser
 from eurosent_core.training.evaluation import Answers, Scores, score
-from eurosent_core.training.examples import Example, texts_of
+from eurosent_core.training.examples import LabelledText, texts_of
 
 FOLDS = 5
 FEWEST_EXAMPLES = 20
@@ -23,18 +23,18 @@ def stories_of(texts: Sequence[str]) -> Ints:
     return np.concatenate([tokeniser.read(packed).stories for packed in packs(texts)])
 
 
-def answer(classifier: BaseClassifier, examples: Sequence[Example]) -> Answers:
+def answer(classifier: BaseClassifier, examples: Sequence[LabelledText]) -> Answers:
     result = classifier.classify(texts_of(examples))
     return Answers(result.label_codes, result.probabilities, result.relevant_array)
 
 
-def evaluate(classifier: BaseClassifier, examples: Sequence[Example]) -> Scores:
+def evaluate(classifier: BaseClassifier, examples: Sequence[LabelledText]) -> Scores:
     return score(examples, answer(classifier, examples))
 
 
 def held_out_scores(
-    fit: Callable[[list[Example]], BaseClassifier], examples: Sequence[Example]
-) -> tuple[list[Example], Scores] | None:
+    fit: Callable[[list[LabelledText]], BaseClassifier], examples: Sequence[LabelledText]
+) -> tuple[list[LabelledText], Scores] | None:
     """Cross-validate until enough examples are held out; returns those and their scores.
 
     Copies of a story share a fold. None if there are too few examples to tell.
@@ -42,7 +42,7 @@ def held_out_scores(
     if len(examples) < FEWEST_EXAMPLES:
         return None
     folds = np.unique(stories_of(texts_of(examples)), return_inverse=True)[1] % FOLDS
-    held: list[Example] = []
+    held: list[LabelledText] = []
     answers = []
     for fold in np.unique(folds):
         unseen = list(compress(examples, folds == fold))

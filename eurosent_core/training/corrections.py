@@ -22,14 +22,16 @@ from eurosent_core.records import CLASSES
 from eurosent_core.text.lexicon import Lexicon
 from eurosent_core.text.rules import load_stemmer
 from eurosent_core.training.checks import stories_of
-from eurosent_core.training.examples import Example, texts_of
-from eurosent_core.training.linear import fit_domains, on_topic, prior_spreads, with_weights
+from eurosent_core.training.examples import LabelledText, texts_of
+from eurosent_core.training.linear import fit_domains, on_topic, priors_of, with_weights
 from eurosent_core.training.relevance import allowed_by_rule, domains_of, fit_gate, frequent_words
 
 FIRST_WEIGHT, WEIGHT_GROWTH, MOST_FITS = 3.0, 3.0, 6
 
 
-def train_on_top(base: Model, examples: Sequence[Example], lexicon: Lexicon | None = None) -> Model:
+def train_on_top(
+    base: Model, examples: Sequence[LabelledText], lexicon: Lexicon | None = None
+) -> Model:
     """`base`, moved just far enough to fit the examples. Its training sets are not needed.
 
     New terms join the vocabulary with the idf of its rarest; the rest stays frozen.
@@ -48,7 +50,7 @@ def train_on_top(base: Model, examples: Sequence[Example], lexicon: Lexicon | No
     return _correct_labels(model, taught) if taught else model
 
 
-def not_learnt(model: Model, examples: Sequence[Example]) -> list[tuple[Example, str]]:
+def not_learnt(model: Model, examples: Sequence[LabelledText]) -> list[tuple[LabelledText, str]]:
     """The examples whose label or relevance `model` still gets wrong, each with the reason."""
     classifier, texts = BaseClassifier(model), texts_of(examples)
     result = classifier.classify(texts)
@@ -84,8 +86,8 @@ def _contradicted(texts: Sequence[str], answers: Sequence[object]) -> Flags:
 
 
 def _fit_until_learnt(
-    fit: Callable[[list[Example]], Model],
-    examples: Sequence[Example],
+    fit: Callable[[list[LabelledText]], Model],
+    examples: Sequence[LabelledText],
     find_wrong: Callable[[Model], Flags],
 ) -> Model:
     factors = np.full(len(examples), FIRST_WEIGHT)
@@ -106,7 +108,7 @@ def _leeway(idf: Floats, rarest: float) -> Floats:
     return np.asarray(1 / np.sqrt(1 + np.exp(rarest - idf) / 10))
 
 
-def _correct_relevance(base: Model, judged: Sequence[Example]) -> Model:
+def _correct_relevance(base: Model, judged: Sequence[LabelledText]) -> Model:
     """A correction is carried by its post's rarer words, so that other posts keep their verdict."""
     texts, wanted = texts_of(judged), [bool(example.relevant) for example in judged]
     learnable = allowed_by_rule(texts, base.lexicon) & ~_contradicted(texts, wanted)
@@ -124,13 +126,13 @@ def _correct_relevance(base: Model, judged: Sequence[Example]) -> Model:
     stems = load_stemmer(base.recipe.text.stemmer)(gate.words)
     leeway = _leeway(np.array([*(idf_of.get(stem, rarest) for stem in stems), 0]), rarest)
 
-    def fit(weighted: list[Example]) -> Model:
+    def fit(weighted: list[LabelledText]) -> Model:
         return replace(base, gate=fit_gate(weighted, base.lexicon, gate, leeway[:-1], leeway[-1]))
 
     return _fit_until_learnt(fit, judged, find_wrong)
 
 
-def _correct_labels(base: Model, taught: Sequence[Example]) -> Model:
+def _correct_labels(base: Model, taught: Sequence[LabelledText]) -> Model:
     texts, wanted = texts_of(taught), [CLASSES.index(example.label) for example in taught]
     counts, names = count_terms(texts, base.recipe.text, base.lexicon)
     column_of = {name: column for column, name in enumerate(base.vocabulary)}
@@ -141,15 +143,15 @@ def _correct_labels(base: Model, taught: Sequence[Example]) -> Model:
     idf = np.r_[base.idf, np.full(len(vocabulary) - known, base.idf.max())]
     start = np.zeros((DOMAINS, len(vocabulary) + 1, len(CLASSES)))
     start[:, :known], start[:, -1] = base.weights, base.bias
-    spreads = prior_spreads(vocabulary) * _leeway(np.r_[idf, 0], idf.max())
+    prior_sds = priors_of(vocabulary) * _leeway(np.r_[idf, 0], idf.max())
     matrix, domains = weigh(counts, base.recipe.weighting, idf), domains_of(texts, base.lexicon)
     widened, learnable = (
         replace(base, vocabulary=vocabulary, idf=idf),
         ~_contradicted(texts, wanted),
     )
 
-    def fit(weighted: list[Example]) -> Model:
-        return with_weights(widened, fit_domains(matrix, domains, weighted, spreads, start))
+    def fit(weighted: list[LabelledText]) -> Model:
+        return with_weights(widened, fit_domains(matrix, domains, weighted, prior_sds, start))
 
     def find_wrong(model: Model) -> Flags:
         given = BaseClassifier(model).classify(texts).label_codes

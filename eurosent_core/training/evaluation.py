@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from eurosent_core.kernels.arrays import Flags, Floats
 from eurosent_core.records import CLASSES, LABELS, NEGATIVE, NEUTRAL, POSITIVE, UNDECIDED
-from eurosent_core.training.examples import Example
+from eurosent_core.training.examples import LabelledText
 
 CALIBRATION_BINS = 10
 
@@ -73,7 +73,7 @@ def _share(flags: Flags) -> float | None:
     return float(flags.mean()) if len(flags) else None
 
 
-def score(examples: Sequence[Example], answers: Answers) -> Scores:
+def score(examples: Sequence[LabelledText], answers: Answers) -> Scores:
     truth = np.array([CLASSES.index(example.label) for example in examples])
     judged = np.array([example.relevant is not None for example in examples])
     on_topic = np.array([bool(example.relevant) for example in examples])

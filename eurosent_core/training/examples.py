@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 
-class Example(Struct, frozen=True, gc=False):
+class LabelledText(Struct, frozen=True, gc=False):
     """`relevant` is None where nobody judged it. An off-topic row's label teaches nothing."""
 
     text: str
@@ -14,7 +14,7 @@ class Example(Struct, frozen=True, gc=False):
     weight: float = 1.0
 
 
-def texts_of(examples: Sequence[Example]) -> list[str]:
+def texts_of(examples: Sequence[LabelledText]) -> list[str]:
     return [example.text for example in examples]
 
 

@@ -20,12 +20,12 @@ from eurosent_core.model.recipe import DEFAULT_RECIPE, Recipe
 from eurosent_core.model.terms import count_terms, document_frequency, fit_idf, weigh
 from eurosent_core.records import CLASSES
 from eurosent_core.text.lexicon import Lexicon, built_in_lexicon
-from eurosent_core.training.examples import Example, texts_of
+from eurosent_core.training.examples import LabelledText, texts_of
 from eurosent_core.training.relevance import domains_of, fit_gate
 from eurosent_core.training.softmax import fit_softmax
 
 # Standard deviations of the weights' priors, chosen by cross-validation.
-WORD_SPREAD, PAIR_SPREAD, READING_SPREAD, BIAS_SPREAD = 0.35, 0.25, 0.2, 1.0
+WORD_SD, PAIR_SD, READING_SD, BIAS_SD = 0.35, 0.25, 0.2, 1.0
 DOMAIN_SHARE = 0.7
 # Those are for a term that is in 20 posts. A rarer term tends to say more, so its prior is wider.
 USUAL_FREQUENCY, RARITY_POWER = 20, 0.12
@@ -66,22 +66,26 @@ def headed_model(
     )  # fmt: skip
 
 
-def prior_spreads(names: Sequence[str]) -> Floats:
-    def spread(name: str) -> float:
+def priors_of(names: Sequence[str]) -> Floats:
+    def prior_sd(name: str) -> float:
         if name.count("[") > name.count(" "):
-            return READING_SPREAD
-        return PAIR_SPREAD if " " in name else WORD_SPREAD
+            return READING_SD
+        return PAIR_SD if " " in name else WORD_SD
 
-    return np.array([*map(spread, names), BIAS_SPREAD])
+    return np.array([*map(prior_sd, names), BIAS_SD])
 
 
-def by_rarity(spreads: Floats, matrix: csr_matrix) -> Floats:
+def by_rarity(prior_sds: Floats, matrix: csr_matrix) -> Floats:
     frequency = np.r_[np.maximum(document_frequency(matrix), 1), matrix.shape[0]]
-    return np.asarray(spreads * (USUAL_FREQUENCY / frequency) ** RARITY_POWER)
+    return np.asarray(prior_sds * (USUAL_FREQUENCY / frequency) ** RARITY_POWER)
 
 
 def fit_domains(
-    matrix: csr_matrix, domains: Bytes, examples: Sequence[Example], spreads: Floats, start: Floats
+    matrix: csr_matrix,
+    domains: Bytes,
+    examples: Sequence[LabelledText],
+    prior_sds: Floats,
+    start: Floats,
 ) -> Floats:
     """Weights [domain, term, class], from and near `start`. The last term is the bias."""
     matrix = hstack([matrix, np.ones((len(examples), 1))], format="csr")
@@ -90,11 +94,11 @@ def fit_domains(
     stacked = hstack([matrix, *own], format="csr")
     stacked.eliminate_zeros()
     used = np.flatnonzero(document_frequency(stacked))
-    all_spreads = np.concatenate([spreads, *[spreads * DOMAIN_SHARE] * DOMAINS])
+    all_prior_sds = np.concatenate([prior_sds, *[prior_sds * DOMAIN_SHARE] * DOMAINS])
     targets = np.array([CLASSES.index(example.label) for example in examples])
     row_weights = np.array([example.weight for example in examples])
     change = np.zeros((stacked.shape[1], len(CLASSES)))
-    change[used] = fit_softmax(stacked[:, used], targets, row_weights, all_spreads[used], offsets)
+    change[used] = fit_softmax(stacked[:, used], targets, row_weights, all_prior_sds[used], offsets)
     change = change.reshape(1 + DOMAINS, -1, len(CLASSES))
     return np.asarray(start + change[0] + change[1:])
 
@@ -105,12 +109,12 @@ def with_weights(model: Model, fitted: Floats) -> Model:
     return replace(model, weights=rounded[:, :-1].copy(), bias=rounded[:, -1].copy())
 
 
-def on_topic(examples: Sequence[Example]) -> list[Example]:
+def on_topic(examples: Sequence[LabelledText]) -> list[LabelledText]:
     return [example for example in examples if example.relevant is not False]
 
 
 def train_linear(
-    examples: Sequence[Example],
+    examples: Sequence[LabelledText],
     recipe: Recipe = DEFAULT_RECIPE,
     lexicon: Lexicon | None = None,
     gate: Gate | None = None,
@@ -129,8 +133,8 @@ def train_linear(
     start = np.zeros((DOMAINS, len(names) + 1, len(CLASSES)))
     start[:, -1] = [0 if name in classes else ABSENT_CLASS for name in CLASSES]
     matrix = weigh(counts, recipe.weighting, idf)
-    spreads = by_rarity(prior_spreads(names), matrix)
-    fitted = fit_domains(matrix, domains_of(texts, lexicon), taught, spreads, start)
+    prior_sds = by_rarity(priors_of(names), matrix)
+    fitted = fit_domains(matrix, domains_of(texts, lexicon), taught, prior_sds, start)
     gate = fit_gate(examples, lexicon, gate or load_model().gate)
     model = Model(recipe, names, idf, classes, lexicon, gate, languages=languages_of(texts))
     return with_weights(model, fitted)

@@ -14,10 +14,10 @@ from eurosent_core.text.packing import packs
 from eurosent_core.text.reader import Reader
 from eurosent_core.text.rules import TextRules
 from eurosent_core.text.tokens import Tokeniser
-from eurosent_core.training.examples import Example, texts_of
+from eurosent_core.training.examples import LabelledText, texts_of
 from eurosent_core.training.softmax import fit_softmax
 
-WORD_SPREAD, CUE_SPREAD, PAIR_SPREAD = 3.5, 1.0, 0.3
+WORD_SD, CUE_SD, PAIR_SD = 3.5, 1.0, 0.3
 _PLAIN_RULES = TextRules(stemmer="none", ngrams=1, negation=False, direction=False)
 
 
@@ -69,7 +69,7 @@ def _word_rows(texts: Sequence[str], words: list[str], lexicon: Lexicon) -> tupl
 
 
 def fit_gate(
-    examples: Sequence[Example],
+    examples: Sequence[LabelledText],
     lexicon: Lexicon,
     base: Gate,
     word_leeway: Floats | float = 1.0,
@@ -87,10 +87,10 @@ def fit_gate(
     cue, other = np.tril_indices(CUE_COUNT)
     pairs = csr_matrix(present[:, cue] * present[:, other])
     matrix = hstack([words, pairs, np.ones((len(judged), 1))], format="csr")[open_rows]
-    spreads = np.r_[
-        np.full(len(base.words), WORD_SPREAD) * word_leeway,
-        np.where(cue == other, CUE_SPREAD, PAIR_SPREAD) * cue_leeway,
-        CUE_SPREAD * cue_leeway,
+    prior_sds = np.r_[
+        np.full(len(base.words), WORD_SD) * word_leeway,
+        np.where(cue == other, CUE_SD, PAIR_SD) * cue_leeway,
+        CUE_SD * cue_leeway,
     ]
     cue_weights = np.array(base.cue_weights)
     start = np.r_[base.word_weights, cue_weights[cue, other], base.bias]
@@ -101,7 +101,7 @@ def fit_gate(
         # A correction must clear its post's margin to take effect. The first fit of a gate ignores
         # the margins, or it would learn to cancel them.
         offsets[:, 1] -= [margin(mask) for mask in cues[open_rows].tolist()]
-    change = fit_softmax(matrix, targets, weights, spreads, offsets)
+    change = fit_softmax(matrix, targets, weights, prior_sds, offsets)
     fitted = (start + change[:, 1] - change[:, 0]).round(3)
     cue_weights[cue, other] = fitted[len(base.words) : -1]
     return Gate(

@@ -13,13 +13,13 @@ _SETTLED = 3e-4
 
 
 def fit_softmax(
-    matrix: csr_matrix, targets: Ints, row_weights: Floats, spreads: Floats, offsets: Floats
+    matrix: csr_matrix, targets: Ints, row_weights: Floats, prior_sds: Floats, offsets: Floats
 ) -> Floats:
     """The weights [column, class] to add to the logits `offsets` [row, class].
 
-    Each column's weights have a normal prior with the standard deviation in `spreads`.
+    Each column's weights have a normal prior with the standard deviation in `prior_sds`.
     """
-    scaled = csr_matrix(matrix.multiply(spreads[None, :]))
+    scaled = csr_matrix(matrix.multiply(prior_sds[None, :]))
     # Fewer unknowns make the fit quicker. Columns that are proportional share one set of them.
     # And a column's weights sum to zero over the classes, so the last follows from the others.
     merger, contrasts = _merger(scaled), helmert(offsets.shape[1])
@@ -56,7 +56,7 @@ def fit_softmax(
     options = {"maxiter": 50, "xtol": _SETTLED}
     start = np.zeros(shape).ravel()
     found = minimize(loss, start, method="Newton-CG", jac=True, hessp=curvature, options=options)
-    return np.asarray(merger @ (found.x.reshape(shape) * step) @ contrasts * spreads[:, None])
+    return np.asarray(merger @ (found.x.reshape(shape) * step) @ contrasts * prior_sds[:, None])
 
 
 def _merger(matrix: csr_matrix) -> csr_matrix:

@@ -27,7 +27,7 @@ from eurosent_core.lab.recipes import load_recipe
 from eurosent_core.lab.splits import Holdouts, Split
 from eurosent_core.lab.tree import GainRatioTree
 from eurosent_core.model.file import save_model
-from eurosent_core.training.examples import Example
+from eurosent_core.training.examples import LabelledText
 from eurosent_core.training.linear import train_linear
 from tests.lab import made
 from tests.support import ROOT
@@ -90,7 +90,7 @@ def test_a_saved_model_answers_as_in_the_lab_and_replays(tmp_path, name, classes
 
 def test_the_default_recipe_in_the_lab_is_the_one_that_train_fits():
     texts, labels = made.posts(150, noise=0.3)
-    model = train_linear(list(map(Example, texts[:TRAINING], labels)))
+    model = train_linear(list(map(LabelledText, texts[:TRAINING], labels)))
     served = Classifier(model).classify(texts[TRAINING:]).probabilities
     tried = in_the_lab(load_recipe("default"), texts, labels)
     assert served == pytest.approx(tried.answers.probabilities, abs=0.01)

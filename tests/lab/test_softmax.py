@@ -13,13 +13,13 @@ def test_merged_columns_get_the_weights_that_scikit_learn_gives_them_apart(posts
     twins = [common, 3 * common[:, :9], -common[:, :5], identity(posts), 2 * identity(posts)]
     matrix = hstack([*twins, csr_matrix((posts, 3))], format="csr")
     targets, row_weights = np.arange(posts) % 3, draw.uniform(0.5, 3, posts)
-    spreads = draw.uniform(0.2, 2, matrix.shape[1])
+    prior_sds = draw.uniform(0.2, 2, matrix.shape[1])
 
-    ours = fit_softmax(matrix, targets, row_weights, spreads, np.zeros((posts, 3)))
+    ours = fit_softmax(matrix, targets, row_weights, prior_sds, np.zeros((posts, 3)))
 
     plain = LogisticRegression(fit_intercept=False, tol=1e-10, max_iter=5000)
-    plain.fit(matrix.multiply(spreads), targets, row_weights)
-    assert ours == pytest.approx(plain.coef_.T * spreads[:, None], abs=2e-3)
+    plain.fit(matrix.multiply(prior_sds), targets, row_weights)
+    assert ours == pytest.approx(plain.coef_.T * prior_sds[:, None], abs=2e-3)
 
 
 def test_weights_that_already_fit_are_left_alone():

@@ -10,16 +10,16 @@ from eurosent_core.text.rules import THESIS_RULES
 from eurosent_core.training.checks import evaluate
 from eurosent_core.training.corrections import train_on_top
 from eurosent_core.training.evaluation import Answers, score
-from eurosent_core.training.examples import Example
+from eurosent_core.training.examples import LabelledText
 from eurosent_core.training.linear import train_linear
 from tests.support import ROOT
 from training.sets import near_copies, read_examples
 
 FOUR = [
-    Example("Unemployment in eurozone hits 30-year high", "negative"),
-    Example("US stocks jump on eurozone hope", "positive"),
-    Example("Stock Market: Stocks closed lower on Tuesday", "negative"),
-    Example("Eurozone not in danger, central bank chief says", "positive"),
+    LabelledText("Unemployment in eurozone hits 30-year high", "negative"),
+    LabelledText("US stocks jump on eurozone hope", "positive"),
+    LabelledText("Stock Market: Stocks closed lower on Tuesday", "negative"),
+    LabelledText("Eurozone not in danger, central bank chief says", "positive"),
 ]
 
 
@@ -40,7 +40,7 @@ def test_a_tiny_two_class_model_still_has_relevance_language_and_topics(recipe):
 
 def test_a_model_knows_the_language_of_its_examples():
     good, bad = "Die Wirtschaft wächst wieder sehr stark", "Die Wirtschaft steckt tief in der Krise"
-    model = train_linear([Example(good, "positive"), Example(bad, "negative")] * 3)
+    model = train_linear([LabelledText(good, "positive"), LabelledText(bad, "negative")] * 3)
     assert Classifier(model).classify([good, bad]).labels == ["positive", "negative"]
 
 
@@ -51,9 +51,9 @@ def test_one_class_is_refused():
 
 def test_corrections_are_learnt_and_the_rest_is_kept():
     corrections = [
-        Example(f"{country} economy gets zorbled", "negative", True)
+        LabelledText(f"{country} economy gets zorbled", "negative", True)
         for country in ("Greek", "Irish", "French")
-    ] + [Example("Greek economy minister opens a bakery", "neutral", False)]
+    ] + [LabelledText("Greek economy minister opens a bakery", "neutral", False)]
     base = load_model()
     corrected = train_on_top(base, corrections)
     result = Classifier(corrected).classify(["Dutch economy gets zorbled", corrections[-1].text])
@@ -65,11 +65,11 @@ def test_corrections_are_learnt_and_the_rest_is_kept():
 
 def test_each_correction_is_learnt_however_sure_the_base_was():
     corrections = [
-        Example("Spanish unemployment falls to a record low", "negative", True),
-        Example("Greek economy shrinks as recession deepens", "positive", True),
-        Example("European shares rally as debt fears ease", "neutral", True),
-        Example("Paris bakers zorble their croissants", "positive", True),
-        Example("ECB cuts rates as euro zone inflation slows", "neutral", False),
+        LabelledText("Spanish unemployment falls to a record low", "negative", True),
+        LabelledText("Greek economy shrinks as recession deepens", "positive", True),
+        LabelledText("European shares rally as debt fears ease", "neutral", True),
+        LabelledText("Paris bakers zorble their croissants", "positive", True),
+        LabelledText("ECB cuts rates as euro zone inflation slows", "neutral", False),
     ]
     base = load_model()
     corrected = train_on_top(base, corrections)
@@ -97,10 +97,10 @@ def test_a_lexicon_with_an_unknown_role_is_refused(tmp_path):
 
 def test_scores_of_a_worked_example():
     examples = [
-        Example("right", "positive", True),
-        Example("dropped, so neutral, but leaning the right way", "negative", True),
-        Example("undecided: wrong, and half right as a forced choice", "negative", True),
-        Example("dropped rightly", "neutral", False),
+        LabelledText("right", "positive", True),
+        LabelledText("dropped, so neutral, but leaning the right way", "negative", True),
+        LabelledText("undecided: wrong, and half right as a forced choice", "negative", True),
+        LabelledText("dropped rightly", "neutral", False),
     ]
     probabilities = np.array([[0.8, 0.1, 0.1], [0.1, 0.7, 0.2], [1 / 3] * 3, [0.9, 0.1, 0]])
     relevant = np.array([True, False, True, False])

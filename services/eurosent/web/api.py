@@ -27,8 +27,8 @@ from eurosent_core import Classifier
 from eurosent_core.counting.counts import DAY_S
 from eurosent_core.errors import InputError
 from eurosent_core.records import CLASSES, MAX_TEXT_BYTES
-from eurosent_core.training.doubts import Doubt
 from eurosent_core.training.examples import may_train_on
+from eurosent_core.training.uncertain import RowToCheck
 
 Query = Mapping[str, str]
 
@@ -88,11 +88,13 @@ class Api:
 
     def corrections_csv(self, body: bytes) -> str:
         rows = [
-            Doubt(each.text, each.label, "yes" if each.relevant else "no", each.source, each.id)
+            RowToCheck(
+                each.text, each.label, "yes" if each.relevant else "no", each.source, each.id
+            )
             for each in msgspec.json.decode(body, type=list[Correction])
             if may_train_on(each.source)
         ]
-        write_csv(file := io.StringIO(), Doubt._fields, rows)
+        write_csv(file := io.StringIO(), RowToCheck._fields, rows)
         return file.getvalue()
 
     def counts_csv(self, query: Query, file: TextIO) -> None:

@@ -11,7 +11,7 @@ from eurosent.web.search_terms import compile_search, matching
 from eurosent_core import Classifier
 from eurosent_core.counting.counts import BUCKET_S, DAY_S, HOUR_S, bucket_start
 from eurosent_core.records import Example
-from eurosent_core.training.doubts import Doubts
+from eurosent_core.training.uncertain import UncertainStories
 
 MOST_SEARCHED = 40_000
 MOST_JUDGED = 3000
@@ -50,15 +50,15 @@ def most_uncertain(
     recent = search(store, chosen, "", "", MOST_JUDGED).stories
     # Posts that differ only in their numbers teach the same thing, and would fill the list.
     stories = list({_NUMBER.sub("0", story.text): story for story in recent}.values())
-    doubts = Doubts(classifier, limit)
-    doubts.add(
+    uncertain = UncertainStories(classifier, limit)
+    uncertain.add(
         [story.text for story in stories],
         [None] * len(stories),
         [story.source for story in stories],
         [story.id for story in stories],
     )
     by_name = {(story.source, story.id): story for story in stories}
-    return [by_name[doubt.source, doubt.id] for doubt in doubts.most_uncertain()]
+    return [by_name[to_check.source, to_check.id] for to_check in uncertain.most_uncertain()]
 
 
 def _newest_first(store: Store, chosen: Selection) -> Iterator[list[Example]]:

@@ -199,22 +199,22 @@ def relabel(
     from eurosent.files.posts.texts import read_texts
     from eurosent.files.tables.recognise import existing
     from eurosent.files.writing import write_csv
-    from eurosent_core.training.doubts import Doubt, Doubts
+    from eurosent_core.training.uncertain import RowToCheck, UncertainStories
 
     if out.exists():
         raise InputError(f"{out} exists and may hold your corrections. Move it, or change --out.")
 
-    doubts = Doubts(_load(model), limit)
+    uncertain = UncertainStories(_load(model), limit)
     for path in existing(files):
         for part in read_texts(path, reading, on_note=_note):
-            doubts.add(part.texts, part.langs, part.sources, part.ids)
-    rows = doubts.most_uncertain()
+            uncertain.add(part.texts, part.langs, part.sources, part.ids)
+    rows = uncertain.most_uncertain()
     if not rows:
         raise InputError(
             "No post is relevant, in a known language and from a source other than X. "
             "See what the model makes of them with `eurosent classify --explain`."
         )
-    write_csv(out, Doubt._fields, rows)
+    write_csv(out, RowToCheck._fields, rows)
     _note(
         f"Wrote {len(rows)} posts to {out}, most uncertain first. Correct `label` and `relevant`, "
         f"delete the rows that you did not check, then run:\n"

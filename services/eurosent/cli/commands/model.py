@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from eurosent.files.posts.labelled import Labelled
     from eurosent_core.model.file import Model
     from eurosent_core.training.evaluation import Scores
-    from eurosent_core.training.examples import Example
+    from eurosent_core.training.examples import LabelledText
 
 app = typer.Typer()
 
@@ -26,11 +26,11 @@ def _note(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def _examples(labelled: "Labelled") -> list["Example"]:
-    from eurosent_core.training.examples import Example
+def _examples(labelled: "Labelled") -> list["LabelledText"]:
+    from eurosent_core.training.examples import LabelledText
 
     relevant = labelled.relevant or [None] * len(labelled.texts)
-    return list(map(Example, labelled.texts, labelled.labels, relevant))
+    return list(map(LabelledText, labelled.texts, labelled.labels, relevant))
 
 
 def _chosen_model(path: Path | None) -> "Model":
@@ -42,7 +42,7 @@ def _chosen_model(path: Path | None) -> "Model":
 
 def _trainer(
     recipe: str, base: "Model | None", lexicon_file: Path | None
-) -> Callable[[list["Example"]], "Model"]:
+) -> Callable[[list["LabelledText"]], "Model"]:
     from eurosent_core.text.lexicon import built_in_lexicon, read_lexicon
     from eurosent_core.training.corrections import train_on_top
     from eurosent_core.training.examples import texts_of
@@ -61,7 +61,7 @@ def _trainer(
 
     chosen = load_recipe(recipe)
 
-    def fit(examples: list["Example"]) -> "Model":
+    def fit(examples: list["LabelledText"]) -> "Model":
         taught = on_topic(examples)
         return fit_model(chosen, texts_of(taught), [each.label for each in taught])
 
@@ -122,7 +122,7 @@ def train(
     _note(f'Use it with --model {out}, or put model = "{out}" in eurosent.toml.')
 
 
-def _report_corrections(model: "Model", examples: list["Example"]) -> None:
+def _report_corrections(model: "Model", examples: list["LabelledText"]) -> None:
     from eurosent_core.training.corrections import not_learnt
 
     missed = not_learnt(model, examples)
@@ -132,7 +132,9 @@ def _report_corrections(model: "Model", examples: list["Example"]) -> None:
 
 
 def _check(
-    fit: Callable[[list["Example"]], "Model"], examples: list["Example"], old: "Model | None"
+    fit: Callable[[list["LabelledText"]], "Model"],
+    examples: list["LabelledText"],
+    old: "Model | None",
 ) -> None:
     from eurosent_core import Classifier
     from eurosent_core.training import checks

@@ -11,7 +11,7 @@ from eurosent_core.records import UNDECIDED
 from eurosent_core.training.examples import may_train_on
 
 
-class Doubt(NamedTuple):
+class RowToCheck(NamedTuple):
     text: str
     label: str
     relevant: str
@@ -19,12 +19,12 @@ class Doubt(NamedTuple):
     id: str
 
 
-class Doubts:
+class UncertainStories:
     """Keeps the `limit` relevant stories with the least gap between their two likeliest classes."""
 
     def __init__(self, classifier: BaseClassifier, limit: int) -> None:
         self._classifier, self._limit = classifier, limit
-        self._kept: dict[int, tuple[float, Doubt]] = {}
+        self._kept: dict[int, tuple[float, RowToCheck]] = {}
 
     def add(
         self,
@@ -40,9 +40,9 @@ class Doubts:
         counted = result.relevant_array & (result.label_codes != UNDECIDED)
         for row in np.flatnonzero(counted).tolist():
             if may_train_on(source := sources[row] or ""):
-                doubt = Doubt(texts[row], result.labels[row], "yes", source, ids[row] or "")
-                self._kept.setdefault(stories[row], (margins[row], doubt))
+                to_check = RowToCheck(texts[row], result.labels[row], "yes", source, ids[row] or "")
+                self._kept.setdefault(stories[row], (margins[row], to_check))
         self._kept = dict(heapq.nsmallest(self._limit, self._kept.items(), key=lambda x: x[1]))
 
-    def most_uncertain(self) -> list[Doubt]:
-        return [doubt for _, doubt in self._kept.values()]
+    def most_uncertain(self) -> list[RowToCheck]:
+        return [to_check for _, to_check in self._kept.values()]
