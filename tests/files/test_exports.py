@@ -140,6 +140,8 @@ EXPORTS = {
     "names in another language": table(lambda n, t, x: {
         "Ημερομηνία": iso(t), "Συντάκτης": "Ann Other", "Τίτλος": x}),
     "a usual name on another column": table(lambda n, t, x: {"post": f"a{n}", "said": x, "time": iso(t)}),  # noqa: E501
+    "a prefix that names the author": table(lambda n, t, x: {"when": iso(t), "user_comment": x}),
+    "an empty text column": table(lambda n, t, x: {"date": iso(t), "title": "", "said": x}),
     "a list for each day": {"monday": each(plain)[:3], "tuesday": each(plain)[3:]},
     "records by their ids": {f"t3_{n}": record for n, record in enumerate(each(plain))},
     **{
@@ -205,6 +207,12 @@ def test_an_outlet_is_not_a_source(header, name, source, read):
     content = f"{header}\n2024-07-15,Banks fall,{name}\n"
     assert read(content).posts[0].source == source
     assert read(content, source_column="source").posts[0].source == name
+
+
+def test_a_channel_that_starts_with_photos_gives_its_texts_and_not_its_notices(read):
+    photo = telegram(0, TIMES[0], TEXTS[0]) | {"text": "", "file": "(This file is not included.)"}
+    batch = read(json.dumps({"messages": [photo] * 30 + each(telegram)}))
+    assert ([post.text for post in batch.posts], len(batch.rejects)) == (TEXTS, 30)
 
 
 def test_our_own_layout_may_name_any_source(read):

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from eurosent.files.layouts.envelopes import Record
-from eurosent.files.layouts.known import DESCRIPTIONS
 from eurosent.files.layouts.rows import Column
 from eurosent.files.limits import MAX_COLUMNS
 from eurosent.files.tables.names import (
@@ -57,7 +56,7 @@ def text_paths(records: Sequence[Any]) -> set[str]:
     if not any(names_a_time(path) and not names_another_time(path) for path in paths):
         return set()
     names = {path: text_name(path) for path in paths if not is_about_another_thing(path)}
-    return {path for path, name in names.items() if name and name.alias not in DESCRIPTIONS.split()}
+    return {path for path, name in names.items() if name and not name.is_a_description}
 
 
 def lists_of_posts(records: Sequence[Any]) -> list[KeyPath]:

@@ -4,17 +4,17 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from eurosent.files.layouts.known import ALIASES
+from eurosent.files.layouts.known import ALIASES, DESCRIPTIONS
 
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 _EMPTY_ENDINGS = ("main", "original", "plain", "raw", "rendered", "value")  # as in title.rendered
 _TEXT_RANKS = {alias: rank for rank, alias in enumerate(ALIASES["text"].split())}
 _OTHER_THINGS = re.compile(
     r"(?i)user|author|account|profile|channel|source|query|quoted|parent|flair|categor|location"
-    r"|^bio$|^page[ _]|label|error"
+    r"|^bio$|^page[ _]|label|(?<!t)error"
 )
 _OTHER_TIMES = re.compile(
-    r"(?i)scrap|crawl|collect|retriev|fetch|export|ingest|updat|modif|edit|delet|expir"
+    r"(?i)scrap|crawl|collect|retriev|fetch|export|ingest|updat|modif|(?<!cr)edit|delet|expir"
 )
 _TIME_WORD = re.compile(r"(?i)date|time|created|publish|posted|unix|epoch|utc")
 
@@ -25,6 +25,10 @@ class TextName(NamedTuple):
     rank: int
     alias: str
     prefix: tuple[str, ...]
+
+    @property
+    def is_a_description(self) -> bool:
+        return self.alias in DESCRIPTIONS.split()
 
 
 @lru_cache(maxsize=4096)
