@@ -55,10 +55,8 @@ _TEXT_NAMES = ALIASES["text"].split()
 def json_table(member: Member) -> Table | None:
     """None if the file is not JSON."""
     head = without_bom(member.head)
-    if part := _X_ARCHIVE.match(head):
-        if part[1] not in _X_ARCHIVE_POSTS:
-            raise UnreadableError(f"{member.name}: holds no posts; those are in tweets.js.")
-        return _document(member, without_bom(member.whole())[part.end() :])
+    if (part := _X_ARCHIVE.match(head)) and part[1] not in _X_ARCHIVE_POSTS:
+        raise UnreadableError(f"{member.name}: holds no posts; those are in tweets.js.")
     if script := _SCRIPT.match(head):
         return _document(member, without_bom(member.whole())[script.end() :].rstrip(b"); \r\n"))
     is_json = bool(_DOCUMENT.match(head))

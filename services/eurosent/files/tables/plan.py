@@ -204,7 +204,7 @@ class Plan:
 
 def _as_written(texts: Column, outlets: Column | None) -> Column:
     """Without what exports, and the programs that they passed through, did to the texts."""
-    texts = mended(list(map(joined_pieces, texts)))
+    texts = mended([joined_pieces(text) if type(text) is list else text for text in texts])
     if outlets is None:
         return texts
     return [

@@ -28,10 +28,10 @@ def mended(texts: Sequence[Any]) -> list[Any]:
 
 
 def _mended(text: str) -> str:
-    if text[:2] in ("b'", 'b"') and (printed := _PRINTED_BYTES.fullmatch(text)):
+    if text[:1] == "b" and (printed := _PRINTED_BYTES.fullmatch(text)):
         raw = printed[2].encode().decode("unicode_escape").encode("latin-1")
         text = raw.decode(errors="replace")
-    if "\\u" in text or "<U+" in text:
+    if "\\" in text or "<" in text:
         text = _JSON_ESCAPE.sub(lambda escape: json.loads(f'"{escape[0]}"'), text)
         text = _R_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
     if not text.isascii() and _MAYBE_MOJIBAKE.search(text):
