@@ -4,10 +4,15 @@ Client and server share a process, so both are in each figure.
 """
 
 import json
+import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+import pyarrow.compute as pc
+import pyarrow.dataset as ds
 from aiohttp import web
 from playwright.sync_api import sync_playwright
 
@@ -15,15 +20,26 @@ from benchmarks import inputs
 from benchmarks.history import store_of
 from benchmarks.table import (
     MILLISECONDS,
+    SECONDS,
     Row,
     awkward_row,
+    cpu_seconds,
     medians,
     need_program,
     race,
     scaled,
 )
+from eurosent.history import rows as history_rows
+from eurosent.history.files import next_part_name
+from eurosent.history.folder import Folder
+from eurosent.history.history import History
+from eurosent.store import Store
+from eurosent.store.recount import NO_POSTS, Recount
+from eurosent.store.sqlite import SqliteBackend
+from eurosent_core.counting.scored import KEY, TIME, score
+from eurosent_core.records import Batch
 from tests.mocks.server import MockServer
-from tests.web.harness import fetch, serving
+from tests.web.harness import DAY, NOW, classifier, fetch, fetch_json, serving
 
 FIXED = ("", "page.css", "page.js")
 STORED = (
@@ -88,7 +104,53 @@ def page_row(url, bare, input):
     return Row("the page in Chromium", input, ours, MILLISECONDS, "an empty page", theirs, False)
 
 
+def fill_year(history, days, posts_a_day=10_000):
+    """Real texts, written straight into the parts and the counts. Thirty days' worth come round."""
+    texts = inputs.ordinary(min(days, 30) * posts_a_day)
+    batches = [
+        score(Batch(inputs.as_posts(texts[at : at + posts_a_day])), classifier())
+        for at in range(0, len(texts), posts_a_day)
+    ]
+    for number in range(days):
+        day, batch = (NOW // DAY - number) * DAY, batches[number % len(batches)]
+        numbers = batch.rows.copy()
+        numbers[:, TIME] = day + np.arange(posts_a_day) * DAY // posts_a_day
+        numbers[:, KEY] += number
+        table = history_rows.from_scored(replace(batch, rows=numbers), NOW)
+        history.files.write(next_part_name(day, []), table)
+        counts = Recount.of([day], *history_rows.counted_rows(table), [], NO_POSTS[:, KEY])
+        history.store.replace_days(counts, lambda _: (NO_POSTS, {}))
+
+
+def search_rows(history, days):
+    """A word that no post has is the worst case: every text must be read."""
+    input = f"{days} days of 10,000 posts"
+
+    def plain_scan():
+        found = pc.match_substring(pc.field("text"), "stagflationary", ignore_case=True)
+        ds.dataset(history.folder.local).to_table(filter=found)
+
+    with serving(history.store, history=history) as url:
+        for query in "q=stagflationary", "q=draghi+resigns", "q=greek", "limit=50":
+            ask = partial(fetch_json, f"{url}api/stories?last=1y&{query}")
+            answer = ask()
+            assert answer["stories"] or not answer["more_before"], "the search gave up"
+            if query != "q=stagflationary":
+                other, work = "a bare request", partial(fetch, url + "page.css")
+            else:
+                other, work = "pyarrow's own scan", plain_scan
+            for unit, clock in (SECONDS, time.process_time), ("s", time.perf_counter):
+                both = (partial(cpu_seconds, each, clock=clock) for each in (ask, work))
+                ours, theirs = medians(*both)
+                what = f"`/api/stories?last=1y&{query}`"
+                yield Row(what, input, ours, unit, other, theirs, peer=work is plain_scan)
+
+
 def rows():
+    with TemporaryDirectory() as folder, Store(SqliteBackend(Path(folder, "db"))) as store:
+        history = History(store, Folder(f"{folder}/history"))
+        fill_year(history, days := min(scaled(365), 365))
+        yield from search_rows(history, days)
     with TemporaryDirectory() as folder, Bare() as bare:
         for days in 16, (most := max(scaled(5 * 365), 30)):
             with store_of(Path(folder, str(days)), days) as store, serving(store) as url:

@@ -71,12 +71,13 @@ def add_shift(store):
 
 
 @contextmanager
-def serving(store, clock=None, notice="", healthy=None, **settings):
+def serving(store, clock=None, notice="", healthy=None, history=None, **settings):
     clock, registry = clock or StillClock(), CollectorRegistry()
     registry.register(StoreCollector(store, clock))
     server = serve(
         store, WebSettings(**{"port": 0, **settings}), clock,
         registry=registry, classifier=classifier(), notice=notice, healthy=healthy,
+        history=history,
     )  # fmt: skip
     loop = asyncio.new_event_loop()
     thread = threading.Thread(target=loop.run_forever)

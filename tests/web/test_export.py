@@ -14,7 +14,7 @@ from eurosent_core.counting.scored import score
 from eurosent_core.errors import InputError
 from eurosent_core.records import Batch
 from tests.support import eurosent
-from tests.web.harness import BAD, DAY, HOUR, NOW, add, add_shift, story, stream
+from tests.web.harness import BAD, DAY, HOUR, NOW, add, add_shift, classifier, story, stream
 
 
 def rows_of(text):
@@ -49,16 +49,17 @@ def test_sources_are_added_up_and_copies_are_one_story(store):
     add(store, [story(NOW, BAD, id=str(n), source="ab"[n % 2]) for n in range(1200)])
     write_counts(file := io.StringIO(), store, topics=["all"])
     assert file.getvalue().splitlines() == [
-        "time,topic,positive,negative,neutral,positive_stories,negative_stories,neutral_stories",
-        "2012-07-26T10:05:00Z,all,0,1200,0,0,1,0",
+        "time,topic,positive,negative,neutral,positive_stories,negative_stories,neutral_stories"
+        ",model",
+        f"2012-07-26T10:05:00Z,all,0,1200,0,0,1,0,{classifier().model_id}",
     ]
 
 
 def test_a_topic_name_stays_text(store, monkeypatch):
-    classifier = Classifier.load(topics={"own": ["recession"]})
-    names = tuple('=é, "x"' if name == "own" else name for name in classifier.topic_names)
-    monkeypatch.setattr(classifier, "topic_names", names)
-    store.commit([score(Batch([story(NOW, BAD)]), classifier)], NOW)
+    own = Classifier.load(topics={"own": ["recession"]})
+    names = tuple('=é, "x"' if name == "own" else name for name in own.topic_names)
+    monkeypatch.setattr(own, "topic_names", names)
+    store.commit([score(Batch([story(NOW, BAD)]), own)], NOW)
     assert exported(store)[0]["topic"] == '\'=é, "x"'
 
 

@@ -1,7 +1,13 @@
+import pyarrow as pa
 import pytest
 
-from eurosent.web.search_terms import compile_search, matching
+from eurosent.web import search_terms
+from eurosent.web.search_terms import compile_search
 from eurosent_core.errors import InputError
+
+
+def matching(texts, terms):
+    return search_terms.matching(pa.chunked_array([texts]), terms).tolist()
 
 
 @pytest.mark.parametrize(
@@ -23,6 +29,7 @@ from eurosent_core.errors import InputError
         ("conomie", [], ["économie", "e\u0301conomie"]),
         ("ÉCONOMIE", ["l’économie", "e\u0301conomie"], ["economie"]),
         ("strasse", ["Straße"], []),
+        ("Kursssturz", ["Kurßsturz"], []),
         ("ΚΡΊΣΗ", ["η κρίση"], []),
         ("euro-zone", ["euro zone", "Euro-zone"], []),
         ("-0.5%", ["fell -0.5% on"], ["fell 0.5%", "-0x5%"]),

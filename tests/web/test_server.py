@@ -103,6 +103,8 @@ def test_a_bad_request_is_told_why(store):
             "view?last=99999y": "",
             "view?to=99999999999999999999": "2200",
             "stories?limit=0": "limit",
+            "stories?skip=-1": "skip",
+            "view?lang=de,fr": "such as de",
             "stories?label=good": "positive",
             "counts.csv?by=week": "hour",
             "counts.csv?time_zone=Mars": "Europe/Berlin",
@@ -154,7 +156,7 @@ def test_an_outage_is_a_gap_and_not_a_zero(store):
 
 
 def test_search_goes_back_in_steps_and_misses_nothing(store, monkeypatch):
-    monkeypatch.setattr(stories, "MOST_SEARCHED", 40)
+    monkeypatch.setattr(stories, "LONGEST_SEARCH_S", 0)
     rare = [story(NOW - n * 400 * DAY, f"{BAD} near Olympia {'x' * n}") for n in (1, 2, 3)]
     add(store, [*rare, *stream(NOW - 5 * HOUR, NOW)])
     found, pages, to = [], 0, NOW

@@ -6,7 +6,7 @@ number the store lacks belongs to a commit that failed, and its posts will be re
 
 import errno
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -16,12 +16,12 @@ from pyarrow import Table
 from xxhash import xxh3_64
 
 from eurosent.history import rows
-from eurosent.history.files import DELETED, INCOMING, Files, piece_name
+from eurosent.history.files import INCOMING, Files, piece_name
 from eurosent.history.folder import File, Folder
 from eurosent.history.rows import SCHEMA
+from eurosent.history.snapshot import Snapshot
 from eurosent.store import Store
 from eurosent.store.tables import LAST_KEY, pack
-from eurosent_core.counting.counts import DAY_S, bucket_start, distinct
 from eurosent_core.counting.scored import KEY, Scored
 from eurosent_core.records import Deletion
 
@@ -60,40 +60,8 @@ class History:
         is_post = pc.is_valid(table["time"])
         return table.filter(is_post), table.filter(pc.invert(is_post))
 
-    def snapshot(self) -> "Snapshot":
-        return Snapshot(self)
-
-
-class Snapshot:
-    """The history for one question, with the posts and deletions that are not merged yet."""
-
-    def __init__(self, history: History) -> None:
-        self._files = history.files
-        # In the order in which upkeep moves rows on, so that none is missed on its way.
-        self._incoming, deletions = history.read_pieces([*history.committed_pieces().values()])
-        self._deletions = pa.concat_tables([deletions, self._files.read(DELETED)])
-        self._parts = self._files.parts()
-        self._incoming_days = bucket_start(rows.seconds(self._incoming), DAY_S)
-        self.days: list[int] = sorted({*self._parts, *distinct(self._incoming_days).tolist()})
-
-    def read(self, day: int, columns: Sequence[str]) -> Iterator[Table]:
-        """A day's posts, a bounded number at a time. Deleted texts are hidden."""
-        incoming = self._incoming.filter(self._incoming_days == day)
-        hides = len(self._deletions) > 0 and not set(rows.PERSONAL).isdisjoint(columns)
-        needed = [*columns, *(["key"] if len(incoming) else [])]
-        needed = list(dict.fromkeys(needed + (["source", "label", *rows.PERSONAL] * hides)))
-
-        def shown(table: Table) -> Table:
-            table = rows.without_deleted(table, self._deletions) if hides else table
-            return table.select(columns)
-
-        for part in self._parts.get(day, ()):
-            table = self._files.read(part.name, needed)
-            if len(incoming):
-                incoming = incoming.filter(pc.invert(pc.is_in(incoming["key"], table["key"])))
-            yield shown(table)
-        if len(incoming):
-            yield shown(incoming)
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.files, *self.read_pieces([*self.committed_pieces().values()]))
 
 
 def open_history(store: Store, settings: "Settings") -> History:

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eurosent.files.writing import CsvWriter
+from eurosent.reports.model_changes import Era, model_eras
 from eurosent.store import Store
 from eurosent.store.tables import LAST_KEY
-from eurosent_core.counting.counts import BUCKET_S, COLUMNS, DAY_S, HOUR_S, Counts, run_starts
+from eurosent_core.counting.counts import BUCKET_S, COLUMNS, DAY_S, HOUR_S, Counts, Ints, run_starts
 from eurosent_core.errors import InputError
 from eurosent_core.records import Alert
 
@@ -32,17 +33,19 @@ def write_counts(
     width_s: int = BUCKET_S,
     zone: tzinfo = UTC,
     topics: Collection[str] = (),
+    lang: str | None = None,
 ) -> int:
     """Write every period that the span touches, whole, and return the number of rows.
 
-    Open a file for it with `newline=""`. No `topics` means all of them.
+    Open a file for it with `newline=""`. No `topics` means all of them, as does no `lang`.
     """
-    parts = _counts_by_period(store, start, end, width_s, zone)
-    CsvWriter(file, ("time", "topic", *COLUMNS))
+    parts = _counts_by_period(store, start, end, width_s, zone, lang)
+    eras = model_eras(store, start, end)
+    CsvWriter(file, ("time", "topic", *COLUMNS, "model"))
     rows = 0
     for part in parts:
         if len(part := part.where(lambda name: not topics or name.topic in topics)):
-            file.write(_csv_lines(part, zone))
+            file.write(_csv_lines(part, width_s, zone, eras))
             rows += len(part)
     return rows
 
@@ -69,7 +72,7 @@ def has_buckets(store: Store, start: int, end: int) -> bool:
 
 
 def _counts_by_period(
-    store: Store, start: int, end: int, width_s: int, zone: tzinfo
+    store: Store, start: int, end: int, width_s: int, zone: tzinfo, lang: str | None
 ) -> Iterator[Counts]:
     """Not a generator, so that a refusal comes before the header is written."""
     span = store.span()
@@ -78,7 +81,7 @@ def _counts_by_period(
     start = _period(max(start, span[0]), width_s, zone)
     end = _next_period(min(end, span[1]) - 1, width_s, zone)
     if width_s == BUCKET_S:
-        return (part.by_topic() for part in store.counts_in_parts(start, end))
+        return (part.by_topic() for part in store.counts_in_parts(start, end, lang=lang))
 
     edges = [_period(time, width_s, zone) for time in range(start, end, _READ_SPAN_S)] + [end]
     stored_s = width_s if zone is UTC else BUCKET_S if any(e % HOUR_S for e in edges) else HOUR_S
@@ -89,7 +92,7 @@ def _counts_by_period(
         )
 
     def summed(first: int, last: int) -> Counts:
-        counts = store.counts(first, last, stored_s)
+        counts = store.counts(first, last, stored_s, lang=lang)
         times, place = np.unique(counts.times, return_inverse=True)
         periods = np.array([_period(time, width_s, zone) for time in times.tolist()], np.int64)
         return counts.by_topic(periods[place])
@@ -113,7 +116,7 @@ def _spelled(time: int, zone: tzinfo) -> str:
     return datetime.fromtimestamp(time, zone).isoformat().replace("+00:00", "Z")
 
 
-def _csv_lines(counts: Counts, zone: tzinfo) -> str:
+def _csv_lines(counts: Counts, width_s: int, zone: tzinfo, eras: Sequence[Era]) -> str:
     """The rows as CSV, built a column at a time because years of counts have millions.
 
     Each distinct value is formatted once and padded with zero bytes to its column's width.
@@ -126,8 +129,9 @@ def _csv_lines(counts: Counts, zone: tzinfo) -> str:
         if zone is UTC
         else _padded([_spelled(time, zone) + "," for time in times.tolist()])
     )
+    rows_a_time = np.diff(firsts, append=len(counts))
     cells = [
-        np.repeat(stamps, np.diff(firsts, append=len(counts))),
+        np.repeat(stamps, rows_a_time),
         _padded([_quoted(name.topic) for name in counts.names])[counts.series],
     ]
     for column in counts.values.T:
@@ -137,9 +141,25 @@ def _csv_lines(counts: Counts, zone: tzinfo) -> str:
             else np.unique(column, return_inverse=True)
         )
         cells.append(_padded([f",{number}" for number in numbers.tolist()])[place])
-    cells.append(np.full(len(counts), b"\r\n"))
+    cells.append(np.repeat(_line_ends(times, width_s, zone, eras), rows_a_time))
     table = np.hstack([cell.view(np.uint8).reshape(len(counts), -1) for cell in cells])
     return table.tobytes().translate(None, b"\0").decode()
+
+
+def _line_ends(times: Ints, width_s: int, zone: tzinfo, eras: Sequence[Era]) -> NDArray[np.bytes_]:
+    """Each period's model. One in which the model changes has both, joined by a plus."""
+    ends = times + width_s
+    if width_s == DAY_S:
+        ends = np.array([_next_period(time, width_s, zone) for time in times.tolist()])
+    starts = np.array([era.start for era in eras[1:]], np.int64)
+    first, last = starts.searchsorted(times, "right"), starts.searchsorted(ends)
+    spans, place = np.unique(first * len(eras) + last, return_inverse=True)
+
+    def line_end(first: int, last: int) -> str:
+        models = dict.fromkeys(model for era in eras[first : last + 1] for model in era.models)
+        return f",{_quoted('+'.join(models))}\r\n"
+
+    return _padded([line_end(*divmod(span, len(eras))) for span in spans.tolist()])[place]
 
 
 def _padded(texts: Sequence[str]) -> NDArray[np.bytes_]:

@@ -27,12 +27,16 @@ _A_MONDAY = 4 * DAY_S
 
 @dataclass(frozen=True)
 class Grid:
-    """`layers[topic][i]` holds the COLUMNS of the point that starts at `times[i]`."""
+    """`layers[topic][i]` holds the COLUMNS of the point that starts at `times[i]`.
+
+    With a `lang`, only the posts in that language are counted.
+    """
 
     start: int
     end: int
     width_s: int
     layers: dict[str, Ints]
+    lang: str | None
 
     @property
     def times(self) -> Ints:
@@ -44,20 +48,20 @@ class Grid:
         return np.zeros_like(self.layers[ALL_TOPICS])
 
     def of_topic(self, topic: str) -> "Grid":
-        return Grid(self.start, self.end, self.width_s, {topic: self.layer(topic)})
+        return Grid(self.start, self.end, self.width_s, {topic: self.layer(topic)}, self.lang)
 
     def coarser(self, width_s: int) -> "Grid":
         """The first and last points may be partial: nothing outside the span is added."""
         start = _floor(self.start, width_s)
         firsts = np.unique((self.times - start) // width_s, return_index=True)[1]
         layers = {topic: np.add.reduceat(layer, firsts) for topic, layer in self.layers.items()}
-        return Grid(start, start + len(firsts) * width_s, width_s, layers)
+        return Grid(start, start + len(firsts) * width_s, width_s, layers, self.lang)
 
 
-def read_grid(store: Store, start: int, end: int, width_s: int) -> Grid:
+def read_grid(store: Store, start: int, end: int, width_s: int, lang: str | None) -> Grid:
     """`width_s` is one that the store keeps. The span is widened to whole points."""
     start, end = _floor(start, width_s), _floor(end + width_s - 1, width_s)
-    counts = store.counts(start, end, width_s)
+    counts = store.counts(start, end, width_s, lang=lang)
     topics = sorted({ALL_TOPICS, *(name.topic for name in counts.names)})
     layer_of = np.array([topics.index(name.topic) for name in counts.names], dtype=np.int64)
     points = (end - start) // width_s
@@ -66,15 +70,15 @@ def read_grid(store: Store, start: int, end: int, width_s: int) -> Grid:
     for column, values in enumerate(counts.values.T):
         sums[:, column] = np.bincount(cells, values, len(sums))
     layers = sums.reshape(len(topics), points, len(COLUMNS))
-    return Grid(start, end, width_s, dict(zip(topics, layers, strict=True)))
+    return Grid(start, end, width_s, dict(zip(topics, layers, strict=True)), lang)
 
 
-def finest_grid(store: Store, start: int, end: int) -> Grid:
+def finest_grid(store: Store, start: int, end: int, lang: str | None = None) -> Grid:
     """The span in the widest stored buckets that still fill a chart."""
     width_s = next((w for w in _WIDTHS if (end - start) / w <= MOST_POINTS), DAY_S)
     if width_s < HOUR_S and has_buckets(store, _floor(start, HOUR_S), end):
-        return read_grid(store, start, end, BUCKET_S)
-    return read_grid(store, start, end, HOUR_S if width_s < DAY_S else DAY_S)
+        return read_grid(store, start, end, BUCKET_S, lang)
+    return read_grid(store, start, end, HOUR_S if width_s < DAY_S else DAY_S, lang)
 
 
 def chart_width(grid: Grid, topic: str) -> int:
@@ -93,7 +97,7 @@ def past_grid(store: Store, grid: Grid, width_s: int) -> Grid:
     stored_s = max(grid.width_s, HOUR_S)
     end = _floor(grid.start, stored_s)
     reach_s = max(band.MEMORY_S, band.FEWEST_POINTS_REMEMBERED * width_s)
-    return read_grid(store, end - reach_s, end, stored_s)
+    return read_grid(store, end - reach_s, end, stored_s, grid.lang)
 
 
 def days_before(past: Grid, topic: str) -> Ints:

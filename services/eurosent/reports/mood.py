@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from eurosent.reports.grid import Grid, days_before
-from eurosent.reports.names import day_name, minute_name, period_name, signed
+from eurosent.reports.names import day_name, language_name, minute_name, period_name, signed
 from eurosent.reports.tones import tone_interval
 from eurosent.reports.topic_rows import TopicRow
 from eurosent_core.alerts.band import EDGE, FEWEST_STORIES, PRIOR_STRAY
@@ -40,7 +40,7 @@ def describe_mood(
     row: TopicRow, grid: Grid, past: Grid, width_s: int, alerts: Sequence[Alert], now: int | None
 ) -> Mood:
     """`width_s` is that of the chart's points. `now` is None for a replay."""
-    subject = topic_name(row.topic)
+    subject = topic_name(row.topic) + (f" in {language_name(grid.lang)}" if grid.lang else "")
     reaches_now = now is not None and grid.start <= now <= grid.end
     when = period_name(grid.start, None if reaches_now else grid.end)
     if not row.stories:
@@ -49,7 +49,8 @@ def describe_mood(
         return _mood_of_few(subject, grid.layer(row.topic)[:, STORIES].sum(axis=0), when)
 
     span_s = grid.end - grid.start
-    turn = _open_turn(row.topic, alerts) if reaches_now else None
+    # An alert is about all languages together, and need not be true of one.
+    turn = _open_turn(row.topic, alerts) if reaches_now and not grid.lang else None
     is_present = reaches_now and span_s <= LONGEST_PRESENT_S and not turn
     headline = f"The mood on {subject} {_verdict(row, is_present)}"
     detail = f"Tone {'is' if is_present else 'was'} {signed(row.tone)}"

@@ -1,17 +1,42 @@
-"""What topics and times are called on a page. Pages show every time in UTC."""
+"""What topics, languages and times are called on a page. Pages show every time in UTC."""
 
+import re
 from datetime import UTC, datetime
 from decimal import ROUND_HALF_UP, Decimal
 
 from eurosent_core.alerts.names import COUNTRIES
 from eurosent_core.counting.counts import DAY_S
+from eurosent_core.errors import InputError
 from eurosent_core.records import ALL_TOPICS
 
 _TITLES = {**COUNTRIES, ALL_TOPICS: "All topics", "ecb": "ECB"}
+_LANGUAGES = {
+    "de": "German", "el": "Greek", "en": "English", "es": "Spanish", "fr": "French",
+    "it": "Italian", "nl": "Dutch", "pt": "Portuguese",
+}  # fmt: skip
 
 
 def topic_title(topic: str) -> str:
     return _TITLES.get(topic, topic.capitalize())
+
+
+def language_name(lang: str) -> str:
+    return _LANGUAGES.get(lang, lang.upper())
+
+
+def read_language(option: str, typed: str) -> str | None:
+    """None means every language.
+
+    >>> read_language("lang", " DE"), read_language("lang", "German"), read_language("lang", "all")
+    ('de', 'de', None)
+    """
+    typed = typed.strip().lower()
+    if typed in ("", "all"):
+        return None
+    code = next((code for code, name in _LANGUAGES.items() if name.lower() == typed), typed)
+    if not re.fullmatch("[a-z]{2,3}", code):
+        raise InputError(f"{option} must be one language's code, such as de, or all.")
+    return code
 
 
 def day_name(time: int) -> str:

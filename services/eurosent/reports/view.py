@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 
 from eurosent.reports import grid as grids
 from eurosent.reports.alert_list import list_alerts
+from eurosent.reports.model_changes import changes, model_eras
 from eurosent.reports.mood import Mood, describe_mood
-from eurosent.reports.names import topic_title
+from eurosent.reports.names import language_name, topic_title
 from eurosent.reports.tones import tone_interval
 from eurosent.reports.topic_rows import TopicRow, topic_row
 from eurosent.store import Store
@@ -49,7 +50,10 @@ class Chart(Struct, frozen=True):
 
 
 class View(Struct, frozen=True):
-    """`lost` tells what Kafka deleted of the span's posts, if anything."""
+    """`lost` tells what Kafka deleted of the span's posts, if anything.
+
+    `languages` names those that the span has, whichever is chosen. Alerts are of them all.
+    """
 
     start: int
     end: int
@@ -58,13 +62,21 @@ class View(Struct, frozen=True):
     alerts: list[JsonObject]
     outages: list[Gap]
     lost: str | None
+    model_changes: list[JsonObject]
+    lang: str | None
+    languages: dict[str, str]
 
 
 def build_view(
-    store: Store, start: int, end: int, topic: str | None = ALL_TOPICS, now: int | None = None
+    store: Store,
+    start: int,
+    end: int,
+    topic: str | None = ALL_TOPICS,
+    now: int | None = None,
+    lang: str | None = None,
 ) -> View:
     """With no `topic`, there is a chart for each. `now` is given for a live store."""
-    grid = grids.finest_grid(store, start, end)
+    grid = grids.finest_grid(store, start, end, lang)
     widths = {name: grids.chart_width(grid, name) for name in ([topic] if topic else grid.layers)}
     past = grids.past_grid(store, grid, max(widths.values()))
     rows = {name: topic_row(name, grid, past) for name in {**grid.layers, **widths}}
@@ -104,6 +116,7 @@ def build_view(
             unwatched=np.flatnonzero(unwatched).tolist(),
         )
 
+    languages = store.languages(grid.start, grid.end) + ([lang] if lang else [])
     return View(
         grid.start,
         grid.end,
@@ -112,6 +125,9 @@ def build_view(
         [shown_alert(alert) for alert in reversed(alerts)],
         [gap for gap in gaps if gap.outage],
         describe(losses) if losses else None,
+        changes(model_eras(store, grid.start, grid.end), grid.start, grid.end),
+        lang,
+        {code: language_name(code) for code in languages},
     )
 
 

@@ -45,6 +45,7 @@ async def monitor(
         clock,
         registry=registry,
         classifier=classifier,
+        history=history,
         notice=notice,
         healthy=service.problem,
     ) as url:

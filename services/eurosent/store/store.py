@@ -10,12 +10,13 @@ from eurosent.store.counts import as_counts
 from eurosent.store.examples import read_examples
 from eurosent.store.migration import migrate
 from eurosent.store.outbox import Delivery, Outbox
-from eurosent.store.tables import LAST_KEY, Retention, Tables, load, pack, unpack
+from eurosent.store.tables import LAST_KEY, Retention, Tables, load, matrix, pack, unpack
 from eurosent.store.watch import Position, is_behind, note_selections, read_alerts, watch_step
-from eurosent_core.counting.counts import BUCKET_S, DAY_S, HOUR_S, Counts
+from eurosent_core.counting.counts import BUCKET_S, DAY_S, HOUR_S, Counts, bucket_start, distinct
 from eurosent_core.counting.progress import Progress
 from eurosent_core.counting.scored import Scored
-from eurosent_core.counting.series import TONE
+from eurosent_core.counting.series import TONE, StoredSeries
+from eurosent_core.counting.tally import COUNT_WIDTH
 from eurosent_core.records import Alert, Example, Reject
 
 if TYPE_CHECKING:
@@ -174,15 +175,35 @@ class Store:
         lang: str | None = None,
     ) -> Counts:
         """The buckets of 60, 300, 3,600 or 86,400 seconds that begin within the span."""
-        return self._counts(start, end, width_s, None, signal, lang)
+        table = self._tables.counts[width_s]
+        return self.backend.read(
+            lambda tx: as_counts(tx, self._tables, tx.scan(table, start, end), signal, lang)
+        )
 
     def counts_in_parts(
-        self, start: int = 0, end: int = LAST_KEY, width_s: int = BUCKET_S
+        self, start: int = 0, end: int = LAST_KEY, width_s: int = BUCKET_S, lang: str | None = None
     ) -> Iterator[Counts]:
         """The same in bounded memory. No bucket is split between two parts."""
-        while len(part := self._counts(start, end, width_s, _PAGES_A_READ)):
-            yield part
-            start = int(part.times[-1]) + 1
+
+        def read(tx: Transaction) -> tuple[Counts, int] | None:
+            pages = tx.scan(self._tables.counts[width_s], start, end, _PAGES_A_READ)
+            return (as_counts(tx, self._tables, pages, TONE, lang), pages[-1][0]) if pages else None
+
+        while found := self.backend.read(read):
+            part, start = found[0], found[1] + 1
+            if len(part):  # a language may have nothing for months
+                yield part
+
+    def languages(self, start: int = 0, end: int = LAST_KEY) -> list[str]:
+        """Those that have counts on the days that the span touches."""
+
+        def find(tx: Transaction) -> list[str]:
+            pages = tx.scan(self._tables.counts[DAY_S], bucket_start(start, DAY_S), end)
+            ids = distinct(matrix((page for _, page in pages), COUNT_WIDTH)[:, 1])
+            names = tx.get(self._tables.names, ids.tolist()).values()
+            return sorted({unpack(name, StoredSeries).lang for name in names})
+
+        return self.backend.read(find)
 
     def span(self, before: int = LAST_KEY) -> tuple[int, int] | None:
         """From the first counted post to the last, as finely as they are still kept."""
@@ -308,17 +329,3 @@ class Store:
 
     def _load(self, name: str, kind: type[Result]) -> Result:
         return self.backend.read(lambda tx: load(tx, name, kind))
-
-    def _counts(
-        self,
-        start: int,
-        end: int,
-        width_s: int,
-        limit: int | None,
-        signal: str = TONE,
-        lang: str | None = None,
-    ) -> Counts:
-        table = self._tables.counts[width_s]
-        return self.backend.read(
-            lambda tx: as_counts(tx, self._tables, tx.scan(table, start, end, limit), signal, lang)
-        )

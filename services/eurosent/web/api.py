@@ -13,6 +13,7 @@ import msgspec
 from eurosent.files.options import ReadOptions
 from eurosent.files.writing import write_csv
 from eurosent.health.sources import source_health
+from eurosent.history.reader import Reader
 from eurosent.reports.alert_list import list_alerts
 from eurosent.reports.counts_csv import PERIODS, write_alerts, write_counts
 from eurosent.reports.names import topic_title
@@ -22,7 +23,7 @@ from eurosent.store import Store
 from eurosent.store.losses import describe
 from eurosent.store.tables import LAST_KEY
 from eurosent.web.query import Selection, selection
-from eurosent.web.stories import most_uncertain, search
+from eurosent.web.stories import MOST_JUDGED, count_stories, most_uncertain, search
 from eurosent_core import Classifier
 from eurosent_core.counting.counts import DAY_S
 from eurosent_core.errors import InputError
@@ -52,6 +53,7 @@ class Api:
     store: Store
     clock: Clock
     classifier: Classifier
+    reader: Reader | None
 
     def status(self, _: Query) -> JsonObject:
         store, now = self.store, int(self.clock.now())
@@ -71,17 +73,24 @@ class Api:
         }
 
     def view(self, query: Query) -> View:
-        return build_view(self.store, *self._selection(query), now=int(self.clock.now()))
+        start, end, topic, lang = self._selection(query)
+        return build_view(self.store, start, end, topic, int(self.clock.now()), lang)
 
     def stories(self, query: Query) -> JsonObject:
         if (label := query.get("label", "")) not in ("", *CLASSES):
             raise InputError(f"label must be one of {', '.join(CLASSES)}.")
-        found = search(self.store, self._selection(query), query.get("q", ""), label, _limit(query))
-        return {"stories": list(map(shown_story, found.stories)), "more_before": found.more_before}
+        chosen, typed = self._selection(query), query.get("q", "").strip()
+        total = None if typed else count_stories(self.store, chosen, label)
+        found = search(
+            self.store, chosen, typed, label, _limit(query), reader=self.reader, skip=_skip(query)
+        )
+        return found._asdict() | {"stories": list(map(shown_story, found.stories)), "total": total}
 
     def uncertain(self, query: Query) -> JsonObject:
-        found = most_uncertain(self.store, self._selection(query), self.classifier, _limit(query))
-        return {"stories": list(map(shown_story, found))}
+        chosen, limit = self._selection(query), _limit(query)
+        recent = search(self.store, chosen, "", "", MOST_JUDGED, reader=self.reader, skip=0)
+        found = most_uncertain(recent.stories, self.classifier, limit)
+        return {"stories": list(map(shown_story, found)), "damaged": recent.damaged}
 
     def explain(self, body: bytes) -> object:
         return self.classifier.explain(msgspec.json.decode(body, type=ExplainRequest).text)
@@ -100,15 +109,22 @@ class Api:
     def counts_csv(self, query: Query, file: TextIO) -> None:
         if (width_s := PERIODS.get(query.get("by", "hour"))) is None:
             raise InputError(f"by must be one of {', '.join(PERIODS)}.")
-        start, end, topic = self._selection(query)
+        start, end, topic, lang = self._selection(query)
         zone = ReadOptions(time_zone=query.get("time_zone")).zone
         topics = [topic] if "topic" in query else []
         write_counts(
-            file, self.store, start=start, end=end, width_s=width_s, zone=zone, topics=topics
+            file,
+            self.store,
+            start=start,
+            end=end,
+            width_s=width_s,
+            zone=zone,
+            topics=topics,
+            lang=lang,
         )
 
     def alerts_csv(self, query: Query, file: TextIO) -> None:
-        start, end, topic = self._selection(query)
+        start, end, topic, _ = self._selection(query)
         zone = ReadOptions(time_zone=query.get("time_zone")).zone
         write_alerts(file, list_alerts(self.store, start, end, [topic]), zone)
 
@@ -124,6 +140,14 @@ def _lost(store: Store, now: int) -> JsonObject:
         "posts": sum(loss.posts for loss in losses),
         "in_the_last_day": describe(recent) if recent else None,
     }
+
+
+def _skip(query: Query) -> int | None:
+    if (typed := query.get("skip")) is None:
+        return None
+    if not (typed.isdecimal() and len(typed) < 9):
+        raise InputError("skip must be 0, or the number that the last answer gave.")
+    return int(typed)
 
 
 def _limit(query: Query) -> int:

@@ -1,9 +1,10 @@
-"""The span and topic that a request asks for."""
+"""The span, topic and language that a request asks for."""
 
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from eurosent.reports.names import read_language
 from eurosent.reports.spans import read_time
 from eurosent.store import Store
 from eurosent_core.counting.counts import BUCKET_S, DAY_S, HOUR_S, STORIES, bucket_start
@@ -22,6 +23,7 @@ class Selection(NamedTuple):
     start: int
     end: int
     topic: str
+    lang: str | None = None
 
 
 def selection(store: Store, query: Mapping[str, str], now: int) -> Selection:
@@ -43,7 +45,8 @@ def selection(store: Store, query: Mapping[str, str], now: int) -> Selection:
         raise InputError("last must be a span such as 24h, 7d or 1y, or all.")
     if not 0 < end - start <= LONGEST_S:
         raise InputError("The range must start before it ends, and last at most 100 years.")
-    return Selection(start, end, query.get("topic", ALL_TOPICS).strip().lower() or ALL_TOPICS)
+    topic = query.get("topic", ALL_TOPICS).strip().lower() or ALL_TOPICS
+    return Selection(start, end, topic, read_language("lang", query.get("lang", "")))
 
 
 def _default_start(store: Store, first: int, end: int) -> int:

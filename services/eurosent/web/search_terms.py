@@ -3,15 +3,21 @@
 A search compiles to one RE2 pattern for each term, and a text must match them all. RE2 is
 what pyarrow runs, so the same patterns can filter a column of any size.
 
->>> texts = ["Oil falls", "Market turmoil", "Italy's bond yields", "Yields on a bond"]
->>> matching(texts, compile_search("oil")), matching(texts, compile_search("“bond yields”"))
-([0], [2])
+>>> texts = pa.chunked_array([["Oil falls", "Turmoil", "Italy's bond yields", "Yields on a bond"]])
+>>> [matching(texts, compile_search(typed)).tolist() for typed in ("oil", "“bond yields”")]
+[[0], [2]]
 """
 
 import re
 import unicodedata
 from collections.abc import Sequence
+from typing import NamedTuple
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from eurosent_core.counting.counts import Ints
 from eurosent_core.errors import InputError
 
 LONGEST_SEARCH = 1000
@@ -25,8 +31,15 @@ _PIECE = re.compile(r"(?P<space>\s+|(?<=\w)[-‐‑–](?=\w))|(?P<sharp_s>ss|ß
 _NOT_IN_A_WORD = r"[^\pL\pN\pM]"
 
 
-def compile_search(typed: str) -> list[str]:
-    """The RE2 patterns that a text must all match. An empty search has none."""
+class Term(NamedTuple):
+    """Every text that matches `pattern` has the ASCII letters of `clue`, in some letter case."""
+
+    pattern: str
+    clue: str
+
+
+def compile_search(typed: str) -> list[Term]:
+    """The terms that a text must all match. An empty search has none."""
     if len(typed) > LONGEST_SEARCH:
         raise InputError(f"A search can have at most {LONGEST_SEARCH:,} characters. Shorten it.")
     typed = unicodedata.normalize("NFC", typed)
@@ -34,22 +47,27 @@ def compile_search(typed: str) -> list[str]:
         phrase.strip() or word.strip(f",;:.!?(){_APOSTROPHES}") or word
         for phrase, word in _TERM.findall(typed)
     )
-    return [_term_pattern(term) for term in dict.fromkeys(terms) if term]
+    return [Term(_term_pattern(term), _clue(term)) for term in dict.fromkeys(terms) if term]
 
 
-def matching(texts: Sequence[str], patterns: Sequence[str]) -> list[int]:
-    """The indexes of the texts that match every pattern."""
-    if not (patterns and texts):
-        return list(range(len(texts)))
-    # Imported here, so that a server on which nobody searches starts faster.
-    import pyarrow as pa
-    import pyarrow.compute as pc
+def matching(texts: pa.ChunkedArray, terms: Sequence[Term]) -> Ints:
+    """The indexes of the texts that match every term."""
+    places = np.arange(len(texts))
+    # Clues go first: a pattern that knows every script's letters is slow to build and to run.
+    clues = sorted({term.clue for term in terms if term.clue}, key=len, reverse=True)
+    steps = [(f"(?i){clue}", pa.binary()) for clue in clues]
+    for pattern, kind in steps + [(term.pattern, pa.string()) for term in terms]:
+        if not len(places):
+            break
+        found = pc.match_substring_regex(texts.cast(kind), pattern)
+        kept = pc.indices_nonzero(found)
+        places, texts = places[kept.to_numpy()], texts.take(kept)
+    return places
 
-    left = pa.table({"index": range(len(texts)), "text": pa.array(texts, pa.string())})
-    for pattern in patterns:
-        if len(left):
-            left = left.filter(pc.match_substring_regex(left["text"], pattern))
-    return list(left["index"].to_pylist())
+
+def _clue(term: str) -> str:
+    """The longest run of letters that has only one spelling."""
+    return max(re.split("ss|[^a-z0-9]", term, flags=re.IGNORECASE | re.ASCII), key=len)
 
 
 def _term_pattern(term: str) -> str:

@@ -4,6 +4,7 @@ import asyncio
 import io
 import tempfile
 from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from typing import TextIO
 
@@ -13,6 +14,8 @@ from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, generate_latest
 
 from eurosent.health.sources import source_health
+from eurosent.history.history import History
+from eurosent.history.reader import Reader
 from eurosent.reports.page import asset, render
 from eurosent.runtime.clock import Clock
 from eurosent.runtime.listening import listening
@@ -25,6 +28,8 @@ from eurosent_core import Classifier
 from eurosent_core.errors import InputError
 
 LARGEST_BODY = 16 * 2**20
+# Under the 30 seconds for which the page waits, so that it can tell the cause.
+LONGEST_WAIT_S = 25
 
 _SCRIPTS = (
     *("dom.js", "chart.js", "view.js", "tiles.js", "status.js"),
@@ -40,12 +45,29 @@ async def serve(
     *,
     registry: CollectorRegistry,
     classifier: Classifier,
+    history: History | None = None,
     notice: str = "",
     healthy: Callable[[], str | None] | None = None,
 ) -> AsyncIterator[str]:
     """Yields the page's address. `healthy` returns what is wrong with the process, or None."""
     require_protection(settings)
-    api = Api(store, clock, classifier)
+    api = Api(store, clock, classifier, Reader(history) if history else None)
+    # Threads of their own: requests that wait for a history must not hold up the counting.
+    story_threads = ThreadPoolExecutor(2, "stories")
+
+    def story_handler(work: Callable[[Query], object]) -> Handler:
+        async def handle(request: web.Request) -> web.Response:
+            answer = asyncio.wrap_future(story_threads.submit(work, request.query))
+            try:
+                return _json(await asyncio.wait_for(answer, LONGEST_WAIT_S))
+            except TimeoutError:
+                place = f"The history in {history.folder.title}" if history else "The store"
+                raise StoreError(
+                    f"{place} gave no answer in {LONGEST_WAIT_S} seconds. Check that it can be "
+                    "reached."
+                ) from None
+
+        return handle
 
     async def metrics(_: web.Request) -> web.Response:
         body = await asyncio.to_thread(generate_latest, registry)
@@ -80,16 +102,19 @@ async def serve(
             web.get("/healthz", health),
             web.get("/api/status", _json_handler(api.status)),
             web.get("/api/view", _json_handler(api.view)),
-            web.get("/api/stories", _json_handler(api.stories)),
-            web.get("/api/uncertain", _json_handler(api.uncertain)),
+            web.get("/api/stories", story_handler(api.stories)),
+            web.get("/api/uncertain", story_handler(api.uncertain)),
             web.get("/api/counts.csv", _csv_handler(api.counts_csv, "counts.csv")),
             web.get("/api/alerts.csv", _csv_handler(api.alerts_csv, "alerts.csv")),
             web.post("/api/explain", explain),
             web.post("/api/corrections.csv", corrections),
         ]
     )
-    async with listening(app, settings.host, settings.port) as url:
-        yield url
+    try:
+        async with listening(app, settings.host, settings.port) as url:
+            yield url
+    finally:
+        story_threads.shutdown(wait=False, cancel_futures=True)
 
 
 @web.middleware

@@ -30,6 +30,9 @@ def export(
     topic: Annotated[
         list[str] | None, typer.Option(help="Only these topics, such as all,gr. May be repeated.")
     ] = None,
+    lang: Annotated[
+        str, typer.Option(metavar="CODE", help="Count only the posts in this language, such as de.")
+    ] = "all",
     out: Annotated[Path | None, typer.Option(help="The file to write. Default: print.")] = None,
     data_dir: DataDir = None,
 ) -> None:
@@ -41,6 +44,7 @@ def export(
     from eurosent.files.options import ReadOptions
     from eurosent.reports.alert_list import list_alerts
     from eurosent.reports.counts_csv import PERIODS, has_buckets, write_alerts, write_counts
+    from eurosent.reports.names import read_language
     from eurosent.reports.spans import LATEST, read_time
     from eurosent.settings import load_settings
     from eurosent.store import open_store
@@ -51,6 +55,8 @@ def export(
     if start >= end:
         raise InputError(f"--from {first} is not before --to {last}. Swap or correct them.")
     topics = {name.strip().lower() for flag in topic or [] for name in flag.split(",")}
+    if (language := read_language("--lang", lang)) and what == "alerts":
+        raise InputError("Alerts are about all languages together. Leave out --lang.")
 
     # Spooled, so that a refusal or a store that fails midway leaves no half-written file.
     with (
@@ -63,7 +69,14 @@ def export(
             if by == "5m" and not has_buckets(store, start, end):
                 _note("The oldest five-minute counts have expired; --by hour goes further back.")
             rows = write_counts(
-                spool, store, start=start, end=end, width_s=PERIODS[by], zone=zone, topics=topics
+                spool,
+                store,
+                start=start,
+                end=end,
+                width_s=PERIODS[by],
+                zone=zone,
+                topics=topics,
+                lang=language,
             )
         spool.seek(0)
         if out is None or out == Path("-"):
@@ -73,7 +86,7 @@ def export(
                 shutil.copyfileobj(written, file)
             _note(f"Wrote {rows:,} rows to {out}.")
     if not rows:
-        _note(f"No {what} match. Check --from, --to and --topic (gr, ecb, banks, all).")
+        _note(f"No {what} match. Check --from, --to, --lang and --topic (gr, ecb, banks, all).")
 
 
 def _note(message: str) -> None:

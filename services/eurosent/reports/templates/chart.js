@@ -42,9 +42,9 @@ const alertSummary = (alert) => alert.summary.replace(/in the last (?=\d)/, "in 
 const PRINTED_WIDTH = 660;
 
 class Chart {
-  // `onZoom(start, end)` may be missing; `onAlert(id)` opens an alert.
-  constructor({ onZoom, onAlert }) {
-    Object.assign(this, { onZoom, onAlert, box: byId("chart"), at: null, dragFrom: null });
+  // `onZoom(start, end)` and `onPick(start, end, isTouch)` may be missing; `onAlert(id)` opens an alert.
+  constructor({ onZoom, onPick, onAlert }) {
+    Object.assign(this, { onZoom, onPick, onAlert, box: byId("chart"), at: null, dragFrom: null });
     new ResizeObserver(() => this.data && this.box.clientWidth !== this.width && this.draw()).observe(this.box);
     addEventListener("beforeprint", () => this.data && this.draw(PRINTED_WIDTH));
     addEventListener("afterprint", () => this.data && this.draw());
@@ -53,16 +53,17 @@ class Chart {
       onpointermove: (event) => this.followPointer(event),
       onpointerleave: (event) => { this.dragFrom = null; if (event.pointerType === "mouse") this.readOut(null); },
       onpointerdown: (event) => { this.followPointer(event); if (onZoom && event.pointerType === "mouse") this.dragFrom = this.at; },
-      onpointerup: () => this.endDrag(),
+      onpointerup: (event) => this.endDrag(event),
       onblur: () => this.readOut(null),
     }, []);
   }
 
-  show(data, alerts, { start, end, outages }) {
-    const key = JSON.stringify([data, alerts, start, end, outages]);
+  // `picked` is the span of the point whose stories are listed, if any.
+  show(data, alerts, { start, end, outages, model_changes: modelChanges }, picked) {
+    const key = JSON.stringify([data, alerts, start, end, outages, modelChanges, picked]);
     if (key === this.shown) return;
     if (data.width_s !== this.data?.width_s || this.at >= data.tone.length) this.at = null;
-    Object.assign(this, { data, alerts, start, end, outages, shown: key });
+    Object.assign(this, { data, alerts, start, end, outages, modelChanges, picked, shown: key });
     this.draw();
   }
 
@@ -103,6 +104,8 @@ class Chart {
         span(alert.start, alert.end, top, toneBottom, { class: `episode fill-${alertColour(alert)}` })),
       !this.hasTone() && svg("text", { x: (left + right) / 2, y: top + 60, "text-anchor": "middle" },
         this.data.tone.every((value) => value == null) ? "No stories in this period" : "Too few stories for a tone"),
+      this.modelChanges.map(({ time }) => svg("line", { class: "model-change", x1: x(time), x2: x(time), y1: top, y2: bottom })),
+      this.picked && span(...this.picked, top, bottom, { class: "picked fill-positive" }),
       this.selection, this.cursor,
       this.alerts.map((alert) => this.marker(alert, top - 12))));
     this.readOut(this.at);
@@ -176,8 +179,13 @@ class Chart {
     return [this.timeOf(Math.min(this.at, this.dragFrom)), this.timeOf(Math.max(this.at, this.dragFrom) + 1)];
   }
 
-  endDrag() {
+  pick(isTouch = false) {
+    if (this.at !== null) this.onPick?.(this.timeOf(this.at), this.timeOf(this.at + 1), isTouch);
+  }
+
+  endDrag(event) {
     if (this.dragFrom !== null && this.at !== this.dragFrom) this.onZoom(...this.dragged());
+    else if (event.button === 0 && !event.target.closest(".marker")) this.pick(event.pointerType !== "mouse");
     this.dragFrom = null;
     this.selection?.setAttribute("width", 0);
   }
@@ -187,6 +195,7 @@ class Chart {
     const moves = { ArrowLeft: at - 1, ArrowRight: at + 1, PageUp: at - 10, PageDown: at + 10, Home: 0, End: last };
     if (event.key in moves) this.readOut(moves[event.key]);
     else if (event.key === "Enter" && this.alertAt(at)) this.onAlert(this.alertAt(at).id);
+    else if (["Enter", " "].includes(event.key) && this.onPick && this.at !== null) this.pick();
     else return;
     event.preventDefault();
   }
@@ -202,25 +211,24 @@ class Chart {
     const x = i === null ? -1 : this.x(this.middleOf(this.at));
     fillIn(this.cursor, { x1: x, x2: x }, []);
     const hint = matchMedia("(pointer: coarse)").matches ? "Touch the chart to read it."
-      : `Point at the chart, or use the arrow keys, to read it.${this.onZoom ? " Drag to zoom." : ""}`;
+      : `Point at the chart, or use the arrow keys, to read it.${this.onZoom ? " Click a point for its stories, or drag to zoom." : ""}`;
     const words = i === null ? hint : this.describePoint(this.at);
     redraw("readout", words, () => words);
   }
 
   describePoint(i) {
-    const { tone, tone_low, tone_high, low, high, positive, negative, neutral, posts, width_s, unwatched } = this.data;
+    const { tone, tone_low, tone_high, low, high, positive, negative, neutral, posts, unwatched } = this.data;
     const [from, to] = [this.timeOf(i), this.timeOf(i + 1)];
-    const when = width_s < DAY ? `${minuteName(from)} to ${clockTime(to)}`
-      : width_s === DAY ? dayName(from) : `${shortDay(from)} to ${dayName(to - 1)}`;
     const down = this.outages.filter((gap) => gap.start < to && (gap.end ?? to) > from);
     return withoutBlanks([
-      `${when}:`,
+      `${spanName(from, to)}:`,
       unwatched.includes(i) ? "no data." : tone[i] == null ? "no stories." : [
         this.hasTone() && `tone ${signed(tone[i])} (95% interval ${rangeName(tone_low[i], tone_high[i])}${
           low[i] == null ? "" : `; normal ${rangeName(low[i], high[i])}`}).`,
         `${counted(this.storiesAt(i), "story", "stories")} in ${counted(posts[i], "post", "posts")}:`,
         `${thousands(positive[i])} positive, ${thousands(neutral[i])} neutral, ${thousands(negative[i])} negative.`],
       down.length > 0 && `Down: ${[...new Set(down.map((gap) => gap.source))].join(", ")}.`,
+      this.modelChanges.some(({ time }) => from <= time && time < to) && "The model changed here.",
       this.alertAt(i) && "An alert was raised; Enter opens it.",
     ]).join(" ");
   }

@@ -10,8 +10,15 @@ const addressQuery = () => Object.fromEntries(new URLSearchParams(location.searc
 const chosenTopic = () => addressQuery().topic?.trim().toLowerCase() || "all";
 const topicInAddress = (topic) => (topic === "all" ? null : topic);
 
+// The chart's point whose stories are listed. The address has it as `point=START/END`.
+function pickedPoint() {
+  const span = (addressQuery().point ?? "").split("/").map(secondsOf);
+  return span.length === 2 && span[0] < span[1] ? span : undefined;
+}
+
 function navigate(changes) {
-  const query = Object.entries({ ...addressQuery(), ...changes }).filter(([, value]) => value);
+  const ofOtherSpan = "from" in changes && { point: null };
+  const query = Object.entries({ ...addressQuery(), ...ofOtherSpan, ...changes }).filter(([, value]) => value);
   history.pushState(null, "", location.pathname + (query.length ? `?${new URLSearchParams(query)}` : ""));
   drawnAddress &&= "";
   return refresh();
@@ -21,6 +28,11 @@ const overview = new Overview({
   onTopic: (topic) => navigate({ topic: topicInAddress(topic) }),
   onZoom: (start, end, topic = chosenTopic()) =>
     navigate({ topic: topicInAddress(topic), last: null, from: isoTime(start), to: end && isoTime(end) }),
+  onPick: async (start, end, isTouch) => {
+    await navigate({ point: `${isoTime(start)}/${isoTime(end)}`, q: null, label: null, list: null });
+    // A touch is also how the chart is read, so the page stays where it is.
+    if (!isTouch) storyList.reveal();
+  },
   story: (story) => reviewableStory(story),
 });
 const storyList = new StoryList(navigate);
@@ -44,6 +56,11 @@ function showControls(view, range, isNewAddress) {
     byId("from").value = isoDay(view.start);
     byId("to").value = isoDay(view.end - 1);
   }
+  const languages = Object.entries(view.languages).sort(([, a], [, b]) => a.localeCompare(b));
+  redraw("lang", languages, () => [["", "All"], ...languages].map(([value, name]) => el("option", { value }, name)));
+  byId("lang").value = view.lang ?? "";
+  byId("languages").hidden = languages.length < 2 && !view.lang;
+  byId("alerts-csv").textContent = view.lang ? "alerts (all languages)" : "alerts";
   byId("counts-csv").href = `api/counts.csv?${new URLSearchParams({ ...range, by: csvPeriod(view) })}`;
   byId("alerts-csv").href = `api/alerts.csv?${new URLSearchParams(range)}`;
 }
@@ -51,13 +68,15 @@ function showControls(view, range, isNewAddress) {
 function draw(status, view) {
   const topic = chosenTopic(), isNewAddress = drawnAddress !== location.href;
   // With no topic named, the counts' CSV has every topic, as the page's tables do.
-  const range = { from: isoTime(view.start), to: isoTime(view.end), ...(topic !== "all" && { topic }) };
-  overview.show(view, topic, { mood: moodBeforeAnyPost(status), topicTitles: status.topic_titles });
+  const range = { from: isoTime(view.start), to: isoTime(view.end), ...(topic !== "all" && { topic }), ...(view.lang && { lang: view.lang }) };
+  const picked = pickedPoint(), listed = { ...range, ...(picked && { from: isoTime(picked[0]), to: isoTime(picked[1]) }) };
+  Object.assign(topicTitles, status.topic_titles);
+  overview.show(view, topic, { mood: moodBeforeAnyPost(status), topicTitles, picked });
   showTiles(view, topic);
   showStatus(status, view, topic, goToAlert);
   showControls(view, range, isNewAddress);
   if (drawnAddress === null) performance.mark("drawn");
-  isNewAddress ? storyList.show(range, addressQuery()) : storyList.refresh(range);
+  isNewAddress ? storyList.show(listed, addressQuery(), picked) : storyList.refresh(listed);
   drawnAddress = location.href;
 }
 
@@ -79,6 +98,7 @@ async function keepFresh() {
 }
 
 byId("periods").addEventListener("click", ({ target }) => target.value && navigate({ last: target.value, from: null, to: null }));
+byId("lang").addEventListener("change", ({ target }) => navigate({ lang: target.value }));
 byId("range").addEventListener("submit", (event) => {
   event.preventDefault();
   navigate({ last: null, from: byId("from").value, to: byId("to").value });

@@ -55,6 +55,10 @@ const clockTime = (time) => dateOf(time).toISOString().slice(11, 16);
 const shortDay = (time) => `${dateOf(time).getUTCDate()} ${MONTHS[dateOf(time).getUTCMonth()]}`;
 const dayName = (time) => `${shortDay(time)} ${dateOf(time).getUTCFullYear()}`;
 const minuteName = (time) => `${dayName(time)}, ${clockTime(time)}`;
+function spanName(from, to) {
+  if (from % DAY || to % DAY) return `${minuteName(from)} to ${to - from < DAY ? clockTime(to) : minuteName(to)}`;
+  return to - from === DAY ? dayName(from) : `${shortDay(from)} to ${dayName(to - 1)}`;
+}
 function duration(seconds) {
   if (seconds < HOUR) return counted(Math.round(seconds / 60), "minute", "minutes");
   if (seconds < 2 * DAY && seconds !== DAY) return counted(Math.round(seconds / HOUR), "hour", "hours");

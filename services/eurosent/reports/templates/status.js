@@ -50,9 +50,9 @@ function showStatus(status, view, topic, onAlert) {
     alert.kind !== "silence" && el("button", { type: "button", class: "link", onclick: () => onAlert(alert) }, "See the stories"))));
 
   const facts = alertingFacts(watch, topic);
-  redraw("alerting", [facts, watch?.position], () => [
+  redraw("alerting", [facts, watch?.position, view.lang], () => [
     el("table", {}, el("tbody", {}, facts.map(([name, value]) => el("tr", {}, el("th", { scope: "row" }, name), el("td", {}, value))))),
-    watch && el("p", { class: "muted" }, `As of ${minuteName(watch.position)}, whatever period is shown.`),
+    watch && el("p", { class: "muted" }, `As of ${minuteName(watch.position)}, whatever period ${view.lang ? "or language " : ""}is shown.`),
   ]);
 
   const outcomes = ["counted", "repeated", "irrelevant", "undecided", "rejected"];

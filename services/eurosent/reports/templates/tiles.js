@@ -14,7 +14,7 @@ function showTiles(view, topic) {
     toneTile("Tone in this period", row.tone, row.tone_low, row.tone_high, row.stories),
     toneTile("In the four weeks before", row.before, row.before_low, row.before_high, row.stories_before),
     ["Stories in this period", thousands(row.stories), `in ${counted(row.posts, "post", "posts")}`],
-    ["Alerts in this period", thousands(view.alerts.length), kinds.join(", ")],
+    [`Alerts in this period${view.lang ? ", all languages" : ""}`, thousands(view.alerts.length), kinds.join(", ")],
   ];
   redraw("figures", tiles, () => tiles.map(([name, value, note]) =>
     el("div", {}, el("dt", {}, name), el("dd", {}, el("b", {}, value), note))));

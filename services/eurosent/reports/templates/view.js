@@ -28,15 +28,22 @@ function openAlert(id) {
 const asShown = (tone) => Number(tone.toFixed(2));
 const hasTone = (row) => row.stories >= FEWEST_STORIES;
 
+function modelChangeNote(changes) {
+  if (!changes.length) return "";
+  const { time, before, after } = changes.at(-1);
+  const latest = `on ${time % DAY ? minuteName(time) : dayName(time)}, from ${before.join(" and ")} to ${after.join(" and ")}`;
+  return `The model changed ${changes.length > 1 ? `${changes.length} times, last ` : ""}${latest}. A step in tone or volume at a dashed line may come from the model, not the news.`;
+}
+
 class Overview {
-  constructor({ onTopic, onZoom, story = storyItem }) {
+  constructor({ onTopic, onZoom, onPick, story = storyItem }) {
     Object.assign(this, { onTopic, onZoom, story, opened: new Set() });
-    this.chart = new Chart({ onZoom, onAlert: openAlert });
+    this.chart = new Chart({ onZoom, onPick, onAlert: openAlert });
     byId("topic").addEventListener("change", (event) => onTopic(event.target.value));
   }
 
   // `topicTitles` adds topics to the menu that have no stories in the view.
-  show(view, topic, { mood = view.charts[topic].mood, topicTitles = {} } = {}) {
+  show(view, topic, { mood = view.charts[topic].mood, topicTitles = {}, picked } = {}) {
     const alerts = view.alerts.filter((alert) =>
       topic === "all" || alert.kind === "silence" || alert.topic === topic || alert.topics.includes(topic));
     const names = new Map([...Object.entries(topicTitles), ...view.topics.map((row) => [row.topic, row.title])]);
@@ -48,9 +55,12 @@ class Overview {
     redraw("detail", mood.detail, () => mood.detail);
     redraw("topic", options, () => options.map(([value, name]) => el("option", { value }, name)));
     byId("topic").value = topic;
-    byId("chart-title").textContent = `Tone and volume: ${title}, ${period}`;
+    byId("chart-title").textContent = `Tone and volume: ${title}${view.lang ? ` in ${view.languages[view.lang]}` : ""}, ${period}`;
     byId("alerts-title").textContent = alerts.length ? `Alerts (${alerts.length})` : "Alerts";
-    this.chart.show(view.charts[topic], alerts, view);
+    byId("alerts-note").textContent = view.lang ? "Alerts, and their marks on the chart, are of all languages together." : "";
+    byId("model-changes").textContent = modelChangeNote(view.model_changes);
+    byId("model-key").hidden = !view.model_changes.length;
+    this.chart.show(view.charts[topic], alerts, view, picked);
     redraw("alerts", alerts, () => (alerts.length ? alerts.map((alert) => this.alertItem(alert))
       : el("p", { class: "muted" }, "No alert in this period.")));
 

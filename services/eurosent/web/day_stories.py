@@ -1,0 +1,138 @@
+"""One UTC day's stories that a request wants, from the history and the store's examples.
+
+A story is the earliest copy of its text in its day, as in the counts. So the whole day is read,
+and the span, topic and search choose only among those copies.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import Table
+
+from eurosent.history import rows
+from eurosent.history.reader import NO_POSTS, Reader
+from eurosent.history.snapshot import Snapshot
+from eurosent.store import Store
+from eurosent.store.examples import TEXT_KEPT_CHARS
+from eurosent.web.query import Selection
+from eurosent.web.search_terms import Term, matching
+from eurosent_core.counting.counts import DAY_S, run_starts
+from eurosent_core.counting.scored import ENGLISH
+from eurosent_core.counting.series import TONE
+from eurosent_core.records import ALL_TOPICS, CLASSES, Example
+
+
+@dataclass(frozen=True)
+class DayStories:
+    """An empty `label` means any. Without a history there is no `reader` and no `snapshot`."""
+
+    store: Store
+    reader: Reader | None
+    snapshot: Snapshot | None
+    chosen: Selection
+    terms: Sequence[Term]
+    label: str
+
+    def of(self, day: int, counted_posts: int) -> Table:
+        """Those that still have their text, newest first. `counted_posts` is the store's figure."""
+        if self.terms and self._has_no_match(day, counted_posts):
+            return NO_POSTS
+        posts = self._from_history(day)
+        if _lacks_posts(posts, counted_posts):
+            posts = pa.concat_tables([posts, self._from_examples(day, posts)])
+        if not len(posts):
+            return NO_POSTS
+        stories = self._wanted(posts)
+        if self.snapshot:
+            stories = self.snapshot.without_deleted(stories)
+        stories = stories.filter(pc.is_valid(stories["text"]))
+        if self.terms:
+            stories = stories.take(matching(stories["text"], self.terms))
+        return stories.sort_by([("time", "descending"), ("key", "descending")])
+
+    def _has_no_match(self, day: int, counted_posts: int) -> bool:
+        """Most days of a long search have none, and two columns are enough to tell."""
+        if not (self.reader and self.snapshot):
+            return False
+        columns = ["text", "relevant"]
+        tables = [self.snapshot.incoming(day).select(columns)]
+        for part in self.snapshot.parts.get(day, ()):
+            table = self.reader.files.read(part.name, columns)
+            if len(matching(table["text"], self.terms)):
+                return False
+            tables.append(table)
+        if len(matching(tables[0]["text"], self.terms)):
+            return False
+        return not _lacks_posts(pa.concat_tables(tables), counted_posts)
+
+    def _from_history(self, day: int) -> Table:
+        if not (self.reader and self.snapshot):
+            return NO_POSTS
+        parts = map(self.reader.counted, self.snapshot.parts.get(day, ()))
+        return pa.concat_tables([*parts, self.snapshot.incoming(day)])
+
+    def _from_examples(self, day: int, known: Table) -> Table:
+        # A busy bucket keeps only a few examples, which need not be its newest posts.
+        latest = [each for each in self.store.latest() if day <= each.time < day + DAY_S]
+        # The history has the last word on a post that it holds: its text may have had to go.
+        held = set(zip(known["story"].to_pylist(), rows.seconds(known).tolist(), strict=True))
+        examples = self.store.examples(day, day + DAY_S) + latest
+        return _as_table([each for each in examples if (each.story, each.time) not in held])
+
+    def _wanted(self, posts: Table) -> Table:
+        start, end, topic, lang = self.chosen
+        times, hashes = rows.seconds(posts), posts["story"].to_numpy()
+        order = np.lexsort((posts["key"].to_numpy(), times, hashes))
+        wanted = np.zeros(len(posts), bool)
+        wanted[order[run_starts(hashes[order])]] = True
+        wanted &= (start <= times) & (times < end)
+        is_all = topic == ALL_TOPICS
+        wanted &= posts["relevant"].to_numpy() if is_all else _has(posts["topics"], topic)
+        if lang:
+            wanted &= pc.equal(posts["lang"], lang).to_numpy()
+        stories = _labelled_for(topic, posts.filter(wanted))
+        return stories.filter(pc.equal(stories["label"], self.label)) if self.label else stories
+
+
+def as_examples(stories: Table) -> list[Example]:
+    times = rows.seconds(stories).tolist()
+    return [
+        Example(
+            row["key"], row["story"], time, row["label"], round(row["score"], 3),
+            tuple(row["topics"]), row["source"], row["id"], row["text"][:TEXT_KEPT_CHARS],
+            row["url"], row["relevant"],
+        )
+        for time, row in zip(times, stories.drop_columns("time").to_pylist(), strict=True)
+    ]  # fmt: skip
+
+
+def _as_table(examples: Sequence[Example]) -> Table:
+    alike = "key", "story", "label", "score", "topics", "source", "id", "text", "url"
+    columns = {name: [getattr(each, name) for each in examples] for name in alike}
+    columns["time"] = [each.time * 1000 for each in examples]
+    columns["relevant"] = [each.in_all for each in examples]
+    columns["lang"] = [ENGLISH] * len(examples)
+    columns["signals"] = columns["author"] = [None] * len(examples)
+    return pa.table(columns, NO_POSTS.schema)
+
+
+def _lacks_posts(posts: Table, counted_posts: int) -> bool:
+    return not len(posts) or pc.sum(posts["relevant"]).as_py() < counted_posts
+
+
+def _has(lists: pa.ChunkedArray, item: str) -> np.ndarray:
+    lists, found = lists.combine_chunks(), np.zeros(len(lists), bool)
+    is_item = pc.equal(pc.list_flatten(lists), item)
+    found[pc.list_parent_indices(lists).filter(is_item).to_numpy()] = True
+    return found
+
+
+def _labelled_for(topic: str, stories: Table) -> Table:
+    """A post can be good news for one country and bad for another, and is counted so."""
+    labels = stories["label"]
+    for label in CLASSES:
+        labels = pc.if_else(_has(stories["signals"], f"{TONE}:{topic}:{label}"), label, labels)
+    return stories.set_column(stories.schema.get_field_index("label"), "label", labels)
