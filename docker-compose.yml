@@ -76,6 +76,7 @@ services:
   aggregator:
     <<: *eurosent
     command: aggregator --port 8050 ${WARM_UP:+--warm-up "${WARM_UP}"}
+    volumes: ["./deploy/files:/files:ro", "history:/history"]
     environment:
       # A warm-up needs to know which sources are on, and `doctor` tries them.
       <<: [*settings, *sources]
@@ -95,6 +96,10 @@ services:
       EUROSENT_KEEP_TEXT_DAYS:
       EUROSENT_KEEP_BUCKETS_DAYS:
       EUROSENT_KEEP_HISTORY_DAYS:
+      EUROSENT_HISTORY_URL: ${EUROSENT_HISTORY_URL:-/history}
+      EUROSENT_PRESS_SOURCES:
+      AWS_ACCESS_KEY_ID:
+      AWS_SECRET_ACCESS_KEY:
     networks: [default, store]
     depends_on:
       kafka: {condition: service_healthy}
@@ -217,6 +222,7 @@ networks:
   store: {internal: true}
 
 volumes:
+  history:
   kafka:
   redis:
   prometheus:

@@ -14,7 +14,7 @@ from benchmarks.table import HEADER, MissingError, not_run
 
 NAMES = (
     "classify", "replay", "readers", "training", "backtest", "lab", "commands", "sources",
-    "stores", "dashboard", "cluster",
+    "stores", "history", "dashboard", "cluster",
 )  # fmt: skip
 
 

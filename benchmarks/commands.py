@@ -8,7 +8,7 @@ from unittest.mock import patch
 import psutil
 
 from benchmarks import inputs
-from benchmarks.history import store_of
+from benchmarks.long_store import store_of
 from benchmarks.table import SECONDS, Row, command_rows, medians, scaled
 from tests.cluster.servers import Program, lasting_port
 from tests.mocks.webhook import WebhookMock

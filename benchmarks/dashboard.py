@@ -17,7 +17,7 @@ from aiohttp import web
 from playwright.sync_api import sync_playwright
 
 from benchmarks import inputs
-from benchmarks.history import store_of
+from benchmarks.long_store import store_of
 from benchmarks.table import (
     MILLISECONDS,
     SECONDS,

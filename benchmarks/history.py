@@ -1,40 +1,88 @@
-"""A store as it would be after long running.
+"""What keeping the history costs, and `rescore` against `replay` of the same posts."""
 
-Every topic of three sources has counts in every bucket, which is the most that a store can
-hold. The counts are written straight into its tables; the texts go through the pipeline.
+import gzip
+import json
+import sys
+from dataclasses import replace
+from datetime import UTC, datetime
+from itertools import cycle, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks import inputs
+from benchmarks.process import cost
+from benchmarks.table import SECONDS, Row, scaled
+from eurosent_core.model.file import load_model, save_model
+from tests.support import EUROSENT
+
+REUTERS = inputs.STREAMS[-1]
+POSTS_A_DAY = 10_000
+# `eurosent run` on the source `files`, until it has read and merged everything.
+PIPELINE = """
+import sys
+from eurosent.history.upkeep import merge
+from eurosent.runners import embedded
+from eurosent.runtime.clock import Clock
+from eurosent.settings import load_settings
+from eurosent.sources.registry import build_sources
+
+class UntilDone(embedded.Embedded):
+    async def _deliver(self, batch, cursors):
+        await super()._deliver(batch, cursors)
+        if any(beat.status == "done" for pulse in batch.pulses for beat in pulse.heartbeats):
+            self._service.stop.set()
+
+archive, folder, keeps = sys.argv[1:]
+settings = load_settings(data_dir=folder, sources="files", files=archive, port=0)
+if keeps == "no":
+    embedded.keep_history = lambda *_: None
+with embedded.sole_store(settings) as store:
+    pipeline = UntilDone(store, settings, settings.load_classifier(), Clock())
+    pipeline.run(build_sources(settings, Clock()))
+    if history := pipeline._history:
+        merge(history, list(history.committed_pieces().values()))
+    store.watch(settings.alerts_per_year)
 """
 
-import numpy as np
 
-from eurosent.store import DATABASE_NAME, Retention, Store
-from eurosent.store.sqlite import SqliteBackend
-from eurosent.store.tables import MINUTE_S, Tables, pack, paginate
-from eurosent_core.counting.counts import BUCKET_S, DAY_S, HOUR_S, Series, bucket_start
-from eurosent_core.counting.scored import stable_id
-from tests.web.harness import NOW, add, add_shift, classifier, stream
+def write_dense(path, count):
+    """Real headlines at a live pace. Each lap through them has its own ids and stories."""
+    with gzip.open(inputs.stream_file(REUTERS)) as lines:
+        posts = [(post["id"], post["text"]) for post in map(json.loads, lines)]
+    with path.open("w") as file:
+        for number, (id, text) in enumerate(islice(cycle(posts), count)):
+            time = datetime.fromtimestamp(1_600_000_000 + number * 86_400 // POSTS_A_DAY, UTC)
+            lap = number // len(posts)
+            post = {"id": f"{id}{lap}", "time": time.isoformat(), "text": f"{text} {lap or ''}"}
+            file.write(json.dumps(post) + "\n")
+    return path, count
 
 
-def store_of(folder, days):
-    """It ends at `NOW`, with an open alert. Stories are kept for the last 30 days."""
-    folder.mkdir(exist_ok=True)
-    store = Store(SqliteBackend(folder / DATABASE_NAME))
-    add_shift(store)
-    tables, draw = Tables(Retention()), np.random.default_rng(0)
-    topics = ("all", *classifier().topic_names)
-    series = [Series(s, "model", topic) for s in ("bluesky", "feeds", "x") for topic in topics]
-    ids = np.array([stable_id(name) for name in series])
-    weights = np.array([1 if name.topic == "all" else draw.uniform(0.02, 0.2) for name in series])
-    names = dict(zip(ids.tolist(), map(pack, series), strict=True))
-    store.backend.write("counts", lambda tx: tx.put(tables.names, names, 0))
-    for width_s, kept in {MINUTE_S: 2, BUCKET_S: 90, HOUR_S: days, DAY_S: days}.items():
-        starts = np.arange(bucket_start(NOW - min(kept, days) * DAY_S, width_s), NOW, width_s)
-        for times in np.array_split(starts, len(starts) // 4000 + 1):
-            drift = 0.06 * np.sin(times / (70 * DAY_S)) + draw.normal(0, 0.02, len(times))
-            shares = np.column_stack([0.25 + drift, 0.35 - drift, np.full(len(times), 0.4)])
-            stories = draw.poisson(shares[:, None] * weights[:, None] * width_s / 20).reshape(-1, 3)
-            keys = times.repeat(len(ids))
-            rows = np.column_stack([keys, np.tile(ids, len(times)), 2 * stories, stories])
-            table, pages = tables.counts[width_s], paginate(keys, rows)
-            store.backend.write("counts", lambda tx, t=table, p=pages: tx.put(t, p, 0))
-    add(store, stream(NOW - min(days, 30) * DAY_S, NOW, step_s=40))
-    return store
+def measure(name, archive, posts, folder, *, against_none=True):
+    def pipeline(keeps):
+        return cost([sys.executable, "-c", PIPELINE, archive, folder / keeps, keeps]).cpu_s
+
+    with_history = pipeline("yes")
+    size = sum(file.stat().st_size for file in (folder / "yes/history").rglob("*.parquet"))
+    if against_none:
+        note = f"{size / posts:.0f} bytes a post"
+        yield Row("`run`", name, with_history, SECONDS, "no history", pipeline("no"), False, note)
+
+    model = load_model(None)
+    save_model(replace(model, bias=model.bias * 2), other := folder / "other.model")
+    rescore = cost([*EUROSENT, "rescore", "--model", other, "--data-dir", folder / "yes"])
+    replay = cost([*EUROSENT, "replay", archive, "--model", other, "--out", folder / "out"])
+    note = f"{rescore.wall_s:.0f} s against {replay.wall_s:.0f}; peak {rescore.peak_mb:.0f} MB"
+    yield Row("`rescore`", name, rescore.cpu_s, SECONDS, "`replay`", replay.cpu_s, False, note)
+
+
+def rows():
+    """`BENCH_SCALE=10` makes the first input ten million posts."""
+    with TemporaryDirectory() as scratch:
+        archive, posts = write_dense(Path(scratch, "posts.jsonl"), scaled(1_000_000))
+        name = f"{posts:,} headlines, {POSTS_A_DAY:,} a day"
+        yield from measure(name, archive, posts, Path(scratch), against_none=posts <= 2_000_000)
+    with TemporaryDirectory() as scratch, gzip.open(inputs.stream_file(REUTERS)) as lines:
+        posts = sum(1 for _ in lines)
+        name = "Reuters, 140 a day"
+        yield from measure(name, inputs.stream_file(REUTERS), posts, Path(scratch))

@@ -16,7 +16,6 @@ from benchmarks.table import (
     need_data,
     peer_script,
     scaled,
-    wall_row,
 )
 from tests.support import EUROSENT, SHARED, write_posts
 
@@ -51,15 +50,14 @@ def rows():
         # First, while this process is small: a child's peak starts at its parent's size.
         laps = scaled(10)
         (usual, once), (rate, again) = replay(write_laps(made, 1)), replay(write_laps(made, laps))
-        note = f"the larger process peaks at {again.peak_mb:.0f} MB against {once.peak_mb:.0f}"
+        note = f"it peaks at {again.peak_mb:.0f} MB against {once.peak_mb:.0f}"
         yield Row("`replay`", f"{LARGEST}, {laps} times", rate, RATE, "once", usual, False, note)
 
         archives = {name: inputs.stream_file(name) for name in inputs.STREAMS}
         small = write_posts(made, inputs.as_posts(inputs.ordinary(1000), step_s=600))
         for input, archive in {"1,000 ordinary": small, **archives}.items():
             peer = {"pandas and scikit-learn": peer_script("replay", model, archive, out)}
-            yield from command_rows(command := ("replay", archive, "--out", out), input, peer)
-        yield wall_row(command, input)
+            yield from command_rows(("replay", archive, "--out", out), input, peer)
 
         def seconds(texts):
             return replay(write_posts(made, inputs.as_posts(texts)))[1].cpu_s

@@ -21,6 +21,7 @@ from urllib.request import urlopen
 from msgspec.structs import replace
 
 from benchmarks.alerts_replay import CONSONANTS
+from eurosent.runners import backups
 from eurosent.runners.demo import DemoSource
 from eurosent.runners.embedded import Embedded, sole_store
 from eurosent.runtime.clock import Clock
@@ -28,7 +29,6 @@ from eurosent.runtime.logs import configure_logging
 from eurosent.settings import load_settings
 from eurosent.sources import loop
 from eurosent.sources.source import Cursor
-from eurosent.store import DATABASE_NAME, copies
 from eurosent.store.tables import Tables
 from eurosent_core import Classifier
 from eurosent_core.counting.counts import DAY_S, HOUR_S
@@ -163,7 +163,8 @@ def start_up_s(live):
             server = stack.enter_context(Redis(folder))
             settings["redis_url"], loading_s = server.url, _cpu_s(server.process)
         else:
-            copies.back_up(live.settings.data_dir / DATABASE_NAME, folder / DATABASE_NAME)
+            backups.back_up(live.settings, folder / "backup")
+            backups.restore(load_settings(data_dir=folder), folder / "backup")
         run = stack.enter_context(running(folder / "run", "run", **settings))
         wait_until(lambda: run.metric("eurosent_store_up"))
         return loading_s + _cpu_s(run.process)

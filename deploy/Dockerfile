@@ -16,7 +16,8 @@ FROM python:3.11-slim-trixie
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends curl socat \
     && rm -rf /var/lib/apt/lists/* \
-    && useradd --uid 10001 --create-home eurosent
+    && useradd --uid 10001 --create-home eurosent \
+    && install --directory --owner 10001 /history
 COPY --from=libraries /opt/eurosent /opt/eurosent
 COPY --from=wheel /wheel /wheel
 RUN /opt/eurosent/bin/pip install --no-cache-dir --no-deps --no-index /wheel/*.whl

@@ -33,3 +33,4 @@ def _play(stage, blows, check_of_alerts):
     stage.verify(checks.the_planted_fall_is_found, check_of_alerts)
     stage.repeated = stage.store.totals().repeated
     stage.stop()
+    stage.check(checks.every_post_is_in_the_history)

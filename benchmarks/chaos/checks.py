@@ -1,6 +1,9 @@
 """A check takes a settled stage, and returns how many it found of each fault that it looks for."""
 
 from collections import Counter
+from pathlib import Path
+
+import pandas as pd
 
 from benchmarks.chaos.plain import WIDTHS_S
 from eurosent.files.options import ReadOptions
@@ -29,6 +32,25 @@ def buckets_are_exact(stage):
                         found[width_s, start, name.source, name.topic, column] += count
     due = stage.plain.cells
     return {"counts too low": len(due - found), "counts too high": len(found - due)}
+
+
+def every_post_is_in_the_history(stage):
+    """For the end, when the aggregators have stopped. It is read as a user would, with pandas."""
+    folder = Path(stage.cluster.settings.history_url.get_secret_value())
+    found, waiting = (
+        Counter(row for file in folder.glob(pattern) for row in _ids_and_texts(file))
+        for pattern in ("day=*/*.parquet", "_incoming/*.piece")
+    )
+    found += Counter(waiting.keys() - found.keys())  # the next merge drops the others
+    due = Counter({(post.id, post.text) for post in stage.sent})
+    return {
+        "posts missing from the history": (due - found).total(),
+        "posts twice in the history": (found - due).total(),
+    }
+
+
+def _ids_and_texts(file):
+    return pd.read_parquet(file, columns=["id", "text"]).itertuples(index=False, name=None)
 
 
 def no_loss_is_reported(stage):

@@ -90,7 +90,10 @@ class Stage(ExitStack):
     def verify(self, *further_checks):
         """Keeps the worst that each fault has been, since a later blow may mend it."""
         self.settle()
-        for check in (*ALWAYS, *further_checks):
+        self.check(*ALWAYS, *further_checks)
+
+    def check(self, *checks):
+        for check in checks:
             for fault, count in check(self).items():
                 self.faults[fault] = max(self.faults[fault], count)
 

@@ -57,6 +57,7 @@ class Cluster:
             "redis_url": redis and redis.url,
             "redis_prefix": prefix,
             "sources": "none",
+            "history_url": str(self.folder / "history"),
             **settings,
         }
         self.settings = load_settings(**self.given)

@@ -38,7 +38,7 @@ def outcome(store):
 def three_ways(cluster, archive):
     """Returns the alerts, once embedded, cluster and a replay of the topic have agreed."""
     services = cluster.start("processor", "processor", "aggregator", "aggregator")
-    apart = {"redis_url": None, "data_dir": cluster.folder / "embedded"}
+    apart = {"redis_url": None, "history_url": None, "data_dir": cluster.folder / "embedded"}
     embedded = cluster.launch("run", sources="files", files=archive, **apart).wait_ready()
     assert cluster.command("collector", archive).returncode == 0
 

@@ -2,7 +2,7 @@ from msgspec.structs import replace
 
 from eurosent.store.outbox import enqueue
 from eurosent.store.tables import Tables
-from eurosent.store.watch import _save_alerts
+from eurosent.store.watch import save_alerts
 from eurosent_core.records import Alert, Example
 
 T = 1_793_697_000
@@ -23,7 +23,7 @@ def raise_alerts(store, *alerts):
 
     def save(tx):
         enqueue(tx, alerts, started)
-        _save_alerts(tx, Tables(store.retention, minutes=True), list(alerts), {})
+        save_alerts(tx, Tables(store.retention, minutes=True), list(alerts), {})
 
     started = {each.id for each in store.alerts()}
     store.backend.write("alerts", save)

@@ -54,6 +54,7 @@ def test_data_is_kept_in_volumes_and_shipped_files_are_read_only(services):
                 assert Path(volume["source"]).is_dir()
             else:
                 kept[name] = volume["target"]
+    assert kept["aggregator"] == services["aggregator"]["environment"]["EUROSENT_HISTORY_URL"]
     assert kept["kafka"] == services["kafka"]["environment"]["KAFKA_LOG_DIRS"]
     assert kept["grafana"] == services["grafana"]["environment"]["GF_PATHS_DATA"]
     assert kept["redis"] in services["redis"]["command"]

@@ -24,12 +24,16 @@ def built_in():
     return Classifier.load()
 
 
+def contrary_model():
+    """For it, good news is bad."""
+    model = load_model(None)
+    return replace(model, weights=model.weights[..., [1, 0, 2]], bias=model.bias[..., [1, 0, 2]])
+
+
 @cache
 def contrary():
-    """Another model, for which good news is bad, with a stand-alone topic for the chatter."""
-    model = load_model(None)
-    swapped = replace(model, weights=model.weights[..., [1, 0, 2]], bias=model.bias[..., [1, 0, 2]])
-    return Classifier(swapped, {"dogs": ["dog"]}, ["dogs"])
+    """Its stand-alone topic also counts some of the chatter."""
+    return Classifier(contrary_model(), {"dogs": ["dog"]}, ["dogs"])
 
 
 def commit(store, posts=(), now=NOW, classifier=None, **more):

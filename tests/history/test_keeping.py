@@ -53,9 +53,9 @@ def test_parts_stay_small_and_hold_each_post_once_however_often_it_is_read(histo
     for start in range(0, 250, 50):
         commit(history.store, posts[max(start - 20, 0) : start + 50])
         merged(history)
-    for hour in range(100):  # until the store has forgotten the ids
+    for hour in range(300):  # until the store has forgotten the ids
         commit(history.store, now=NOW + hour * 3600)
-    assert commit(history.store, posts, NOW + 100 * 3600).repeated == 0
+    assert commit(history.store, posts, NOW + 300 * 3600).repeated == 0
 
     assert texts_shown(history) == sorted(each.text for each in posts)
     assert sorted(merged(history)["id"]) == sorted(each.id for each in posts)

@@ -5,7 +5,10 @@ from msgspec.structs import replace
 
 from eurosent.history import rescore as rescoring
 from eurosent.history import upkeep
+from eurosent.history.history import History
 from eurosent.history.upkeep import Limits, Sweeper
+from eurosent.store import Store
+from eurosent.store.sqlite import SqliteBackend
 from eurosent_core.records import Heartbeat, Pulse
 from tests.cluster.traffic import START, day_of_posts
 from tests.history.harness import DAY, NOW, built_in, commit, contrary, exported, merged, replay_of
@@ -110,6 +113,31 @@ def test_a_day_that_the_history_does_not_hold_whole_keeps_its_counts(history):
     assert [lines_of_day(found, day) for day in range(3)] == [
         lines_of_day(each, day) for day, each in enumerate([old, old, new])
     ]
+
+
+def test_an_emptied_store_gets_its_counts_back_and_counts_no_post_again(history, tmp_path):
+    commit(history.store, POSTS)
+    merged(history)
+    with Store(SqliteBackend(tmp_path / "emptied.sqlite")) as store:
+        again = History(store, history.folder)
+        store.append_to_history = again.append
+        commit(store, POSTS[:20])
+
+        rescore(again)
+        commit(store, POSTS, classifier=contrary())
+
+        assert exported(store) == replay_of(POSTS, contrary())
+
+
+def test_force_mends_days_that_were_counted_twice(history):
+    commit(history.store, POSTS)
+    for hour in range(300):
+        commit(history.store, now=NOW + hour * 3600)
+    assert commit(history.store, POSTS, NOW + 300 * 3600).repeated == 0
+
+    assert rescore(history).days == []
+    rescore(history, force=True)
+    assert exported(history.store) == replay_of(POSTS, contrary())
 
 
 def test_a_day_with_a_damaged_text_keeps_its_counts(history):

@@ -26,7 +26,8 @@ DATABASE = "eurosent-data/eurosent.sqlite"
 WITH_A_CLOCK_TO_SET = [
     sys.executable,
     "-c",
-    "import os, time; from eurosent import cli, clock\n"
+    "import os, time; from eurosent import cli\n"
+    "from eurosent.runtime import clock\n"
     "clock.Clock.now = lambda _: time.time() + int(os.readlink('offset'))\n"
     "cli.main()",
 ]

@@ -4,8 +4,9 @@ from contextlib import closing
 
 import pytest
 
-from eurosent.store import Retention, Store, StoreError
-from eurosent.store.copies import back_up, restore
+from eurosent.runners.backups import back_up, restore
+from eurosent.settings import load_settings
+from eurosent.store import DATABASE_NAME, Retention, Store, StoreError
 from eurosent.store.redis import RedisBackend
 from eurosent.store.sqlite import SqliteBackend
 from eurosent_core.counting.counts import DAY_S
@@ -115,39 +116,48 @@ def test_a_flood_of_rejects_is_counted_and_only_the_latest_are_kept(connect):
 
 
 def test_a_backup_holds_what_is_still_in_the_log_and_a_restore_leaves_no_log_behind(tmp_path):
-    live, copy, crashed = tmp_path / "live", tmp_path / "copy", tmp_path / "crashed"
+    live, copy, crashed = tmp_path / DATABASE_NAME, tmp_path / "copy", tmp_path / "crashed"
+    crashed.mkdir()
     with Store(SqliteBackend(live)) as store:
         store.commit([scored(Made("a"))], NOW)
-        back_up(live, copy)
+        back_up(load_settings(data_dir=tmp_path), copy)
         store.commit([scored(Made("b"))], NOW)
         for part in "", "-wal":
-            shutil.copy(f"{live}{part}", f"{crashed}{part}")
+            shutil.copy(f"{live}{part}", crashed)
 
-    aside = restore(copy, crashed)
-    with Store(SqliteBackend(crashed)) as new, Store(SqliteBackend(aside / "crashed")) as old:
+    aside = restore(load_settings(data_dir=crashed), copy)
+    with (
+        Store(SqliteBackend(crashed / DATABASE_NAME)) as new,
+        Store(SqliteBackend(aside / DATABASE_NAME)) as old,
+    ):
         assert (new.totals().counted, old.totals().counted) == (1, 2)
 
 
 @pytest.mark.parametrize(
     ("source", "target", "words"),
     [
-        ("db", "db", "the database itself"),
+        ("db", f"db/{DATABASE_NAME}", "the database itself"),
         ("db", ".", "Name a file"),
         ("db", "absent/copy", "a folder that exists"),
         ("absent", "copy", "no database at"),
         ("empty", "copy", "not a eurosent database"),
-        ("copy", "db", "damaged, or is no database"),
+        ("text", "copy", "damaged, or is no database"),
     ],
 )
 def test_a_copy_that_cannot_be_right_replaces_nothing(tmp_path, source, target, words):
-    SqliteBackend(tmp_path / "db").close()
-    (tmp_path / "empty").touch()
+    for name, content in {"db": "", "empty": "", "text": "no database" * 100}.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / DATABASE_NAME).write_text(content)
+    SqliteBackend(tmp_path / "db" / DATABASE_NAME).close()
     (tmp_path / "copy").write_text("an earlier file" * 100)
-    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
 
+    def contents():
+        return {file: file.is_file() and file.read_bytes() for file in tmp_path.rglob("*")}
+
+    before = contents()
     with pytest.raises(InputError, match=words):
-        back_up(tmp_path / source, tmp_path / target)
-    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+        back_up(load_settings(data_dir=tmp_path / source), tmp_path / target)
+    assert contents() == before
 
 
 def test_a_tick_does_not_write_a_large_cursor_again(tmp_path):

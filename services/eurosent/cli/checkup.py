@@ -30,6 +30,7 @@ def check_everything(**flags: Any) -> Iterator[Check]:
     yield Check("settings", True, f"Read from the EUROSENT_ variables{file}.")
     checks: dict[str, Callable[[Settings], str]] = {"model": _model}
     checks |= {"redis": _redis} if settings.redis_url else {"data folder": _data_folder}
+    checks["history"] = _history
     # The embedded runner has no broker to check.
     if settings.redis_url or any(name.startswith("kafka_") for name in settings.model_fields_set):
         checks["kafka"] = _kafka
@@ -58,6 +59,20 @@ def _data_folder(settings: Settings) -> str:
         return f"`eurosent run` will make its database in {folder}."
     with open_store(settings) as store:
         return f"{folder}: {_contents(store)}"
+
+
+def _history(settings: Settings) -> str:
+    from eurosent.history.files import Files
+    from eurosent.history.history import history_folder
+
+    files = Files(history_folder(settings))
+    by_day = files.parts()
+    parts = [part for day in by_day.values() for part in day]
+    posts = sum(len(files.read(part.name)) for part in parts)
+    if files.damaged:
+        raise InputError(" ".join(list(files.damaged.values())[:5]))
+    size_mb = sum(part.size for part in parts) / 1e6
+    return f"{files.folder.title}: {posts:,} posts of {len(by_day):,} days, in {size_mb:,.1f} MB."
 
 
 def _redis(settings: Settings) -> str:

@@ -110,6 +110,10 @@ class Files:
             log.warning(self.damaged[name])
 
 
+def is_history_file(name: str) -> bool:
+    return name == DELETED or bool(_PART.fullmatch(name) or _PIECE.fullmatch(name))
+
+
 def piece_name(number: int) -> str:
     return f"{INCOMING}/{number}.piece"
 

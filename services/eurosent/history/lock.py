@@ -13,6 +13,7 @@ from eurosent.store import StoreError
 LOCK_NAME = "_lock"
 LEASE_S = 60
 _ASK_EVERY_S = 0.2
+_now = time.time
 
 
 class BusyError(StoreError):
@@ -52,8 +53,8 @@ def _lock_file(history: History, wait_s: float) -> Iterator[None]:
 
 @contextmanager
 def _lease(history: History, wait_s: float) -> Iterator[None]:
-    holder, give_up_at, renewed = uuid.uuid4().hex, time.monotonic() + wait_s, time.time()
-    while not history.store.lease(holder, renewed := time.time(), LEASE_S):
+    holder, give_up_at, renewed = uuid.uuid4().hex, time.monotonic() + wait_s, _now()
+    while not history.store.lease(holder, renewed := _now(), LEASE_S):
         if time.monotonic() >= give_up_at:
             raise _busy(history)
         time.sleep(_ASK_EVERY_S)
@@ -61,8 +62,8 @@ def _lease(history: History, wait_s: float) -> Iterator[None]:
     def renew() -> None:
         """A process that was frozen past its lease must not write over its successor's work."""
         nonlocal renewed
-        if abs(time.time() - renewed) > LEASE_S / 4:
-            if not history.store.lease(holder, now := time.time(), LEASE_S, renewing=True):
+        if abs(_now() - renewed) > LEASE_S / 4:
+            if not history.store.lease(holder, now := _now(), LEASE_S, renewing=True):
                 raise _busy(history)
             renewed = now
 
@@ -71,4 +72,4 @@ def _lease(history: History, wait_s: float) -> Iterator[None]:
         yield
     finally:
         history.files.before_change = None
-        history.store.lease(holder, time.time(), 0, renewing=True)
+        history.store.lease(holder, _now(), 0, renewing=True)

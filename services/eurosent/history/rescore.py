@@ -28,7 +28,7 @@ from eurosent_core import Classifier
 from eurosent_core.counting import tally
 from eurosent_core.counting.counts import DAY_S, POSTS, Ints, bucket_start, distinct
 from eurosent_core.counting.scored import KEY, STORY, TIME, Cell, score_texts
-from eurosent_core.records import ALL_TOPICS
+from eurosent_core.records import ALL_TOPICS, Post
 
 # Of the files: one transaction's days, and the parts that are classified in one call.
 GROUP_BYTES, CALL_BYTES = 8 << 20, 1 << 20
@@ -68,8 +68,13 @@ def rescore(
     start: int,
     end: int,
     on_progress: Callable[[int, int], object] = lambda done, total: None,
+    *,
+    force: bool = False,
 ) -> Outcome:
-    """Every UTC day that the span touches. Progress is in bytes of the history."""
+    """Every UTC day that the span touches. Progress is in bytes of the history.
+
+    `force` also replaces the days of which the store has counted more than the history holds.
+    """
     outcome, start = Outcome(), bucket_start(start, DAY_S)
     with sole_writer(history, WAIT_FOR_LOCK_S):
         merge(history, [*history.committed_pieces().values()])
@@ -86,7 +91,7 @@ def rescore(
         on_progress(min(done, total), total)
 
     with ThreadPoolExecutor(_THREADS) as threads:
-        rescoring = _Rescoring(history, classifier, threads, outcome, advance)
+        rescoring = _Rescoring(history, classifier, force, threads, outcome, advance)
         for days in _in_groups(sizes, GROUP_BYTES):
             with sole_writer(history, WAIT_FOR_LOCK_S):
                 rescoring.replace(days)
@@ -118,6 +123,7 @@ def _stored_posts(history: History, start: int, end: int) -> Counter[int]:
 class _Rescoring:
     history: History
     classifier: Classifier
+    force: bool
     threads: ThreadPoolExecutor
     outcome: Outcome
     advance: Callable[[Sequence[File]], None]
@@ -126,7 +132,8 @@ class _Rescoring:
         store, files = self.history.store, self.history.files
         # Each part is looked at twice. Only a single day can be too large to hold meanwhile.
         read: Read = cache(files.read) if len(days) > 1 else files.read
-        if not (parts := self._complete_days(days, read)):
+        parts, ahead = self._complete_days(days, read)
+        if not parts:
             return
         store.begin_recount(parts)
         calls = [*_in_groups({part: part.size for day in parts for part in parts[day]}, CALL_BYTES)]
@@ -142,15 +149,24 @@ class _Rescoring:
             {day for each in done for day in each.recent_days},
             np.concatenate([each.old_recent_stories for each in done]),
         )
-        store.replace_days(recount, partial(self._late_posts, list(parts), posts[:, KEY]))
+        forgotten = [
+            post for day in ahead for part in parts[day] for post in self._recent(read(part.name))
+        ]
+        store.replace_days(
+            recount._replace(forgotten=forgotten),
+            partial(self._late_posts, list(parts), posts[:, KEY]),
+        )
         self.outcome.days += parts
         self.outcome.rescored += sum(each.rescored for each in done)
         self.outcome.without_text += sum(each.without_text for each in done)
 
-    def _complete_days(self, days: Sequence[int], read: Read) -> dict[int, list[File]]:
+    def _complete_days(
+        self, days: Sequence[int], read: Read
+    ) -> tuple[dict[int, list[File]], list[int]]:
         """The days of which the history has every counted post. Any other would lose counts.
 
-        A day that an earlier run began has passed this test, and its scores are now mixed.
+        A day that an earlier run began has passed this test, and its scores are now mixed. Also
+        returns those of which the history is ahead: it has posts that the store has not counted.
         """
 
         def posts_in_all(day: int) -> int:
@@ -163,12 +179,23 @@ class _Rescoring:
         merge(history, [*history.committed_pieces().values()])
         begun, listed = history.store.begun_recounts(), history.files.parts()
         parts = {day: listed[day] for day in days if day in listed}
+        ahead = []
         for day, posts in list(zip(parts, self.threads.map(posts_in_all, parts), strict=True)):
             is_damaged = any(part.name in history.files.damaged for part in parts[day])
-            if is_damaged or (posts < stored[day] and day not in begun):
+            if is_damaged or (posts < stored[day] and day not in begun and not self.force):
                 self.outcome.lacking[day] = max(stored[day] - posts, 0)
                 self.advance(parts.pop(day))
-        return parts
+            elif posts > stored[day]:
+                ahead.append(day)
+        return parts, ahead
+
+    def _recent(self, table: Table) -> list[Post]:
+        """The posts that a source or Kafka may yet deliver again."""
+        store = self.history.store
+        since = store.committed_at() - store.retention.repeats_s
+        table = table.filter(rows.seconds(table, "arrived") > since)
+        found = table.select(["id", "time", "text", "source"]).drop_null().to_pylist()
+        return [Post(**each, local_id=True) for each in found]
 
     def _score(self, read: Read, remembered_from: int, parts: Sequence[File]) -> _Scored:
         tables = [read(part.name) for part in parts]

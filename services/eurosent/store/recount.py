@@ -1,6 +1,6 @@
 """Replace whole days of counts, as a rescore does, while commits go on."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +8,13 @@ import numpy as np
 from eurosent.store.backend import Transaction
 from eurosent.store.commit import Ledger
 from eurosent.store.counts import put_names, put_stories
+from eurosent.store.seen import first_sightings
 from eurosent.store.tables import MINUTE_S, Tables, load, pack, paginate
 from eurosent_core.counting import tally
 from eurosent_core.counting.counts import DAY_S, Ints, bucket_start
-from eurosent_core.counting.scored import ROW_WIDTH, TIME, Cell
+from eurosent_core.counting.repeats import fingerprints
+from eurosent_core.counting.scored import ROW_WIDTH, TIME, Cell, post_keys
+from eurosent_core.records import Post
 
 NO_POSTS = np.zeros((0, ROW_WIDTH), np.int64)
 # Commits wait for a recount's transaction. This is a slow machine's pace in it.
@@ -30,6 +33,8 @@ class Recount(NamedTuple):
     cells: Mapping[int, Cell]
     recent: Collection[int]
     outdated_stories: Ints
+    # Posts that the store may have forgotten, as after a restore. They must not count again.
+    forgotten: Sequence[Post] = ()
 
     @classmethod
     def of(
@@ -77,6 +82,9 @@ def replace_days(tx: Transaction, tables: Tables, recount: Recount, late_posts: 
     put_stories(tx, tables, stories[is_recent], age)
     put_stories(tx, tables, leading, age)
     put_names(tx, tables, cells, age)
+    if posts := recount.forgotten:
+        seconds = np.array([post.time.timestamp() for post in posts])
+        first_sightings(tx, tables.seen, post_keys(posts), fingerprints(posts, seconds), age)
 
 
 def begun_days(tx: Transaction) -> set[int]:

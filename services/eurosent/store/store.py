@@ -155,7 +155,7 @@ class Store:
             recount.replace_days(tx, self._tables, new, late_posts)
             recount.note_begun(tx, recount.begun_days(tx) - {*new.days})
 
-        rows = len(new.stories) + len(new.outdated_stories)
+        rows = len(new.stories) + len(new.outdated_stories) + len(new.forgotten)
         self.backend.write("counts", work, extra_s=rows / recount.STORIES_A_SECOND)
 
     def rebuild_baselines(self, alerts_per_year: float, selections: Mapping[str, int]) -> None:

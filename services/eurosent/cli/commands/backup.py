@@ -2,15 +2,11 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from eurosent.cli.options import DataDir
-from eurosent_core.errors import InputError
-
-if TYPE_CHECKING:
-    from eurosent.settings import Settings
 
 app = typer.Typer()
 
@@ -18,12 +14,16 @@ app = typer.Typer()
 @app.command()
 def backup(
     file: Annotated[Path, typer.Argument(help="The file to write, or to replace.")],
+    history_only: Annotated[
+        bool, typer.Option("--history-only", help="Leave out the counts, as for a cluster.")
+    ] = False,
     data_dir: DataDir = None,
 ) -> None:
-    """Copy the database to one checked file. eurosent may be running."""
-    from eurosent.store import DATABASE_NAME, copies
+    """Copy the database and the history to one checked file. eurosent may be running."""
+    from eurosent.runners.backups import back_up
+    from eurosent.settings import load_settings
 
-    copies.back_up(_settings(data_dir).data_dir / DATABASE_NAME, file)
+    back_up(load_settings(data_dir=data_dir), file, history_only=history_only)
     print(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB).", file=sys.stderr)
 
 
@@ -32,27 +32,14 @@ def restore(
     file: Annotated[Path, typer.Argument(help="A file that `eurosent backup` wrote.")],
     data_dir: DataDir = None,
 ) -> None:
-    """Put a backup in the database's place, and keep the old one. Stop eurosent first.
+    """Put a backup in the place of what it holds, and keep the old. Stop eurosent first.
 
     docs/operations.md says how to restore Redis.
     """
-    from eurosent.store import DATABASE_NAME, copies
-    from eurosent.store.folder import sole_use
-
-    folder = _settings(data_dir).data_dir
-    with sole_use(folder):
-        aside = copies.restore(file, folder / DATABASE_NAME)
-    kept = f" The database that it replaces is in {aside}." if aside else ""
-    print(f"Restored {file} to {folder}.{kept}", file=sys.stderr)
-
-
-def _settings(data_dir: Path | None) -> "Settings":
+    from eurosent.runners import backups
     from eurosent.settings import load_settings
 
     settings = load_settings(data_dir=data_dir)
-    if settings.redis_url:
-        raise InputError(
-            "redis_url is set, so the store is Redis. Back it up with `redis-cli --rdb FILE`; "
-            "docs/operations.md says how to restore that."
-        )
-    return settings
+    aside = backups.restore(settings, file)
+    kept = f" What it replaces is in {aside}." if aside else ""
+    print(f"Restored {file} to {settings.data_dir}.{kept}", file=sys.stderr)

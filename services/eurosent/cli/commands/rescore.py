@@ -24,6 +24,10 @@ def rescore(
         str | None, typer.Option("--from", metavar="DAY", help="Such as 2027-01-04, in UTC.")
     ] = None,
     last: Annotated[str | None, typer.Option("--to", metavar="DAY", help="Included.")] = None,
+    force: Annotated[
+        bool,
+        typer.Option("--force", help="Also where the history lacks counted posts, which are lost."),
+    ] = False,
     alerts_per_year: AlertsPerYear = None,
     data_dir: DataDir = None,
 ) -> None:
@@ -52,12 +56,12 @@ def rescore(
         history = open_history(store, settings)
         if not history.snapshot().days:
             raise InputError(
-                f"There is no history in {history.folder.title}. Only posts read by 0.3 or later "
-                "are kept. If they are elsewhere, set --data-dir or history_url as the running "
+                f"There is no history in {history.folder.title}. 0.2.0 kept none. "
+                "If it is elsewhere, set --data-dir or history_url as the running "
                 "eurosent has them."
             )
         with _progress() as show:
-            outcome = rescoring.rescore(history, classifier, start, end, show)
+            outcome = rescoring.rescore(history, classifier, start, end, show, force=force)
         if outcome.days:
             _note("Learning the baselines again.")
             reaches_present = end >= (store.watched_to() or 0)
@@ -103,8 +107,9 @@ def _report(outcome: "Outcome", model_id: str, model: Path | None) -> None:
     if outcome.lacking:
         _note(
             f"The old counts stay for {_days(outcome.lacking)}, because the history lacks "
-            f"{sum(outcome.lacking.values()):,} of their posts. Those were counted before it "
-            "was kept, or by an aggregator with another history_url."
+            f"{sum(outcome.lacking.values()):,} of their posts. They were counted before it "
+            "was kept, by an aggregator with another history_url, or twice. --force counts "
+            "only what it holds."
         )
     if model and outcome.days:
         _note(f"Run eurosent with --model {model} too, so that new posts are scored alike.")
