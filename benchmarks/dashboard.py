@@ -123,7 +123,7 @@ def fill_year(history, days, posts_a_day=10_000):
 
 
 def search_rows(history, days):
-    """A word that no post has is the worst case: every text must be read."""
+    """Every text must be read for a word that no post has, or only those that are off topic."""
     input = f"{days} days of 10,000 posts"
 
     def plain_scan():
@@ -131,7 +131,7 @@ def search_rows(history, days):
         ds.dataset(history.folder.local).to_table(filter=found)
 
     with serving(history.store, history=history) as url:
-        for query in "q=stagflationary", "q=draghi+resigns", "q=greek", "limit=50":
+        for query in "q=stagflationary", "q=iphone", "q=greek", "limit=50":
             ask = partial(fetch_json, f"{url}api/stories?last=1y&{query}")
             answer = ask()
             assert answer["stories"] or not answer["more_before"], "the search gave up"

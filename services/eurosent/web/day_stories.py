@@ -6,10 +6,12 @@ and the span, topic and search choose only among those copies.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 from pyarrow import Table
 
 from eurosent.history import rows
@@ -41,7 +43,7 @@ class DayStories:
         if self.terms and self._has_no_match(day, counted_posts):
             return NO_POSTS
         posts = self._from_history(day)
-        if _lacks_posts(posts, counted_posts):
+        if not len(posts) or _posts_in_all(posts) < counted_posts:
             posts = pa.concat_tables([posts, self._from_examples(day, posts)])
         if not len(posts):
             return NO_POSTS
@@ -54,19 +56,21 @@ class DayStories:
         return stories.sort_by([("time", "descending"), ("key", "descending")])
 
     def _has_no_match(self, day: int, counted_posts: int) -> bool:
-        """Most days of a long search have none, and two columns are enough to tell."""
+        """Most days of a long search have none, and a few columns are enough to tell."""
         if not (self.reader and self.snapshot):
             return False
         columns = ["text", "relevant"]
-        tables = [self.snapshot.incoming(day).select(columns)]
-        for part in self.snapshot.parts.get(day, ()):
-            table = self.reader.files.read(part.name, columns)
-            if len(matching(table["text"], self.terms)):
+        columns += ["topics"] if self.chosen.topic != ALL_TOPICS else []
+        columns += ["lang"] if self.chosen.lang else []
+        columns += ["label", "signals"] if self.label else []
+        read, parts = self.reader.files.read, self.snapshot.parts.get(day, ())
+        tables = chain([self.snapshot.incoming(day)], (read(part.name, columns) for part in parts))
+        held = 0
+        for table in filter(len, tables):
+            if len(matching(table["text"], self.terms, self._is_chosen(table))):
                 return False
-            tables.append(table)
-        if len(matching(tables[0]["text"], self.terms)):
-            return False
-        return not _lacks_posts(pa.concat_tables(tables), counted_posts)
+            held += _posts_in_all(table)
+        return held >= max(counted_posts, 1)
 
     def _from_history(self, day: int) -> Table:
         if not (self.reader and self.snapshot):
@@ -83,18 +87,25 @@ class DayStories:
         return _as_table([each for each in examples if (each.story, each.time) not in held])
 
     def _wanted(self, posts: Table) -> Table:
-        start, end, topic, lang = self.chosen
         times, hashes = rows.seconds(posts), posts["story"].to_numpy()
         order = np.lexsort((posts["key"].to_numpy(), times, hashes))
         wanted = np.zeros(len(posts), bool)
         wanted[order[run_starts(hashes[order])]] = True
-        wanted &= (start <= times) & (times < end)
+        wanted &= (self.chosen.start <= times) & (times < self.chosen.end) & self._is_chosen(posts)
+        stories = posts.filter(wanted)
+        labels = _labels_for(self.chosen.topic, stories)
+        return stories.set_column(stories.schema.get_field_index("label"), "label", labels)
+
+    def _is_chosen(self, posts: Table) -> NDArray[np.bool_]:
+        """By topic, language and label. A post that was not counted is on no topic."""
+        topic, lang = self.chosen.topic, self.chosen.lang
         is_all = topic == ALL_TOPICS
-        wanted &= posts["relevant"].to_numpy() if is_all else _has(posts["topics"], topic)
+        chosen = _is(posts["relevant"], True) if is_all else _has(posts["topics"], topic)
         if lang:
-            wanted &= pc.equal(posts["lang"], lang).to_numpy()
-        stories = _labelled_for(topic, posts.filter(wanted))
-        return stories.filter(pc.equal(stories["label"], self.label)) if self.label else stories
+            chosen &= _is(posts["lang"], lang)
+        if self.label:
+            chosen &= _is(_labels_for(topic, posts), self.label)
+        return chosen
 
 
 def as_examples(stories: Table) -> list[Example]:
@@ -119,20 +130,25 @@ def _as_table(examples: Sequence[Example]) -> Table:
     return pa.table(columns, NO_POSTS.schema)
 
 
-def _lacks_posts(posts: Table, counted_posts: int) -> bool:
-    return not len(posts) or pc.sum(posts["relevant"]).as_py() < counted_posts
+def _posts_in_all(posts: Table) -> int:
+    return int(pc.sum(posts["relevant"], min_count=0).as_py())
 
 
-def _has(lists: pa.ChunkedArray, item: str) -> np.ndarray:
+def _is(column: pa.ChunkedArray, value: object) -> NDArray[np.bool_]:
+    return np.array(pc.equal(column, value).fill_null(False).to_numpy(), bool)
+
+
+def _has(lists: pa.ChunkedArray, item: str) -> NDArray[np.bool_]:
     lists, found = lists.combine_chunks(), np.zeros(len(lists), bool)
     is_item = pc.equal(pc.list_flatten(lists), item)
     found[pc.list_parent_indices(lists).filter(is_item).to_numpy()] = True
     return found
 
 
-def _labelled_for(topic: str, stories: Table) -> Table:
+def _labels_for(topic: str, posts: Table) -> pa.ChunkedArray:
     """A post can be good news for one country and bad for another, and is counted so."""
-    labels = stories["label"]
+    labels = posts["label"]
     for label in CLASSES:
-        labels = pc.if_else(_has(stories["signals"], f"{TONE}:{topic}:{label}"), label, labels)
-    return stories.set_column(stories.schema.get_field_index("label"), "label", labels)
+        if (differs := _has(posts["signals"], f"{TONE}:{topic}:{label}")).any():
+            labels = pc.if_else(differs, label, labels)
+    return labels

@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from eurosent_core.counting.counts import Ints
 from eurosent_core.errors import InputError
@@ -29,13 +30,19 @@ _TERM = re.compile(rf"[{_QUOTES}]([^{_QUOTES}]*)[{_QUOTES}]?|([^\s{_QUOTES}]+)")
 _PIECE = re.compile(r"(?P<space>\s+|(?<=\w)[-‐‑–](?=\w))|(?P<sharp_s>ss|ß)|.", re.IGNORECASE)
 # RE2's \b knows only ASCII letters, and would find "conomie" in "économie".
 _NOT_IN_A_WORD = r"[^\pL\pN\pM]"
+# The class above takes milliseconds to compile, which pyarrow does again in every call.
+_NOT_IN_AN_ASCII_WORD = "[^a-zA-Z0-9]"
 
 
 class Term(NamedTuple):
-    """Every text that matches `pattern` has the ASCII letters of `clue`, in some letter case."""
+    """Three tests, each stricter and slower than the one before. `pattern` decides.
 
-    pattern: str
+    A text that matches has the ASCII letters of `clue` in some letter case, and matches `rough`.
+    """
+
     clue: str
+    rough: str
+    pattern: str
 
 
 def compile_search(typed: str) -> list[Term]:
@@ -47,22 +54,47 @@ def compile_search(typed: str) -> list[Term]:
         phrase.strip() or word.strip(f",;:.!?(){_APOSTROPHES}") or word
         for phrase, word in _TERM.findall(typed)
     )
-    return [Term(_term_pattern(term), _clue(term)) for term in dict.fromkeys(terms) if term]
+    return [
+        Term(
+            _clue(term),
+            _term_pattern(term, _NOT_IN_AN_ASCII_WORD),
+            _term_pattern(term, _NOT_IN_A_WORD),
+        )
+        for term in dict.fromkeys(terms)
+        if term
+    ]
 
 
-def matching(texts: pa.ChunkedArray, terms: Sequence[Term]) -> Ints:
+def matching(
+    texts: pa.ChunkedArray, terms: Sequence[Term], among: NDArray[np.bool_] | None = None
+) -> Ints:
     """The indexes of the texts that match every term."""
     places = np.arange(len(texts))
-    # Clues go first: a pattern that knows every script's letters is slow to build and to run.
-    clues = sorted({term.clue for term in terms if term.clue}, key=len, reverse=True)
-    steps = [(f"(?i){clue}", pa.binary()) for clue in clues]
-    for pattern, kind in steps + [(term.pattern, pa.string()) for term in terms]:
+    clues = [f"(?i){term.clue}" for term in terms if term.clue]
+    if not all(_occurs(clue, texts) for clue in clues):
+        return places[:0]
+    if among is not None:
+        places, texts = places[among], texts.filter(among)
+    patterns = [term.rough for term in terms] + [term.pattern for term in terms]
+    for pattern in clues + patterns:
         if not len(places):
             break
-        found = pc.match_substring_regex(texts.cast(kind), pattern)
-        kept = pc.indices_nonzero(found)
+        # As bytes, a clue is found without the work of folding Unicode's letter cases.
+        searched = texts.cast(pa.binary()) if pattern in clues else texts
+        kept = pc.indices_nonzero(pc.match_substring_regex(searched, pattern))
         places, texts = places[kept.to_numpy()], texts.take(kept)
     return places
+
+
+def _occurs(clue: str, texts: pa.ChunkedArray) -> bool:
+    """Anywhere in the texts' bytes, which is three times as fast as asking text by text."""
+    for chunk in filter(len, texts.chunks):
+        data = chunk.buffers()[2]
+        ends = pa.py_buffer(np.array([0, data.size], np.int64))
+        whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, data])
+        if pc.match_substring_regex(whole, clue)[0].as_py():
+            return True
+    return False
 
 
 def _clue(term: str) -> str:
@@ -70,11 +102,11 @@ def _clue(term: str) -> str:
     return max(re.split("ss|[^a-z0-9]", term, flags=re.IGNORECASE | re.ASCII), key=len)
 
 
-def _term_pattern(term: str) -> str:
+def _term_pattern(term: str, edge: str) -> str:
     """A star at either end of a term lets the word go on there."""
     letters = term.strip("*") or term
-    before = f"(?:^|{_NOT_IN_A_WORD})" if _needs_word_edge(term[0]) else ""
-    after = f"(?:$|{_NOT_IN_A_WORD})" if _needs_word_edge(term[-1]) else ""
+    before = f"(?:^|{edge})" if _needs_word_edge(term[0]) else ""
+    after = f"(?:$|{edge})" if _needs_word_edge(term[-1]) else ""
     return f"{before}(?i:{''.join(map(_piece_pattern, _PIECE.finditer(letters)))}){after}"
 
 
