@@ -8,9 +8,16 @@ from zoneinfo import ZoneInfo
 import pytest
 from playwright.sync_api import expect
 
+from eurosent.history.history import keep_history
+from eurosent.history.rescore import rescore
+from eurosent.history.upkeep import Limits, Sweeper
 from eurosent.reports.counts_csv import write_counts
 from eurosent.reports.replay import write_report
 from eurosent.reports.view import build_view
+from eurosent.settings import load_settings
+from eurosent_core.records import Deletion
+from tests.cluster.traffic import day_of_posts
+from tests.history.harness import built_in, commit, contrary, merged
 from tests.store.made import DAY as FIRST
 from tests.store.made import NOW, Made, scored
 from tests.web.harness import DAY, HOUR, StillClock, serving
@@ -87,6 +94,20 @@ def test_a_period_with_a_change_in_it_names_both_models(store):
 def test_a_deleted_post_is_no_change_even_alone_in_its_span(store):
     fill(store, lambda t, _: "old" if t == NOON else "new", step_s=4 * HOUR)
     assert models(store, start=FIRST + NOON, end=FIRST + NOON + 300) == ["new"]
+
+
+def test_a_real_rescore_is_marked_only_where_the_texts_had_expired(store, tmp_path):
+    settings = load_settings(data_dir=tmp_path)
+    history = keep_history(store, settings)
+    commit(store, day_of_posts(0, 150))
+    commit(store, posts := day_of_posts(1, 150) + day_of_posts(2, 150), NOW + 10 * DAY)
+    commit(store, now=NOW + 10 * DAY, deletions=[Deletion(p.source, p.id) for p in posts[5::12]])
+    merged(history)
+    Sweeper(history, Limits.of(settings)).sweep(NOW + 30 * DAY)
+    rescore(history, contrary(), 0, NOW)
+    old, new = built_in().model_id, contrary().model_id
+    assert models(store, width_s=DAY, topics=["all"]) == [old, new, new]
+    assert [model for model, _ in groupby(models(store))] == [old, new]
 
 
 def test_both_pages_draw_the_change(page, store, tmp_path):

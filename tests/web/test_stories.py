@@ -175,6 +175,11 @@ def test_a_click_on_a_point_lists_all_its_stories(page, history, url):
     page.keyboard.press("Home")
     page.keyboard.press("Enter")
     expect(stories).to_have_count(9)
+    page.route("**/api/stories*", lambda route: route.abort())
+    page.keyboard.press("End")
+    page.keyboard.press("Enter")
+    expect(page.locator("#problem")).to_contain_text("Could not load the stories.")
+    expect(stories).to_have_count(0)
 
 
 def test_a_damaged_file_is_named_on_the_page_until_it_is_gone(page, history, url):

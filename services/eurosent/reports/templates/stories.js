@@ -49,7 +49,7 @@ class StoryList {
   show(range, { q = "", label = "", list }, picked) {
     byId("point").hidden = !picked;
     byId("point-name").textContent = picked ? spanName(...picked) : "";
-    Object.assign(this, { range, picked, search: { q, label }, isReviewing: list === "uncertain" });
+    Object.assign(this, { range, picked, isOfOtherAddress: true, search: { q, label }, isReviewing: list === "uncertain" });
     byId("words").value = q;
     byId("label").value = label;
     byId("search").hidden = this.isReviewing;
@@ -76,11 +76,11 @@ class StoryList {
     this.isLoading = true;
     return attempt("load the stories", async () => {
       const { stories, damaged, note, lostNote = "", hasMore, place } = await (reviewing ? this.uncertain() : this.latest(more))
-        .catch((error) => { this.hasFailed = true; throw error; })
+        .catch((error) => { if (request === this.lastRequest) this.noteFailure(); throw error; })
         .finally(() => { if (request === this.lastRequest) this.isLoading = false; });
       if (request !== this.lastRequest) return;
       const items = () => stories.map((story) => reviewableStory(story, reviewing));
-      Object.assign(this, { place, hasFailed: false, isExtended: more && !reviewing });
+      Object.assign(this, { place, hasFailed: false, isOfOtherAddress: false, isExtended: more && !reviewing });
       if (this.isExtended) { lastDrawn.delete("stories"); byId("stories").append(...items()); }
       else redraw("stories", [stories, reviewing], items);
       redraw("stories-note", note, () => note);
@@ -89,6 +89,15 @@ class StoryList {
       byId("more").hidden = !hasMore;
       byId("more").textContent = reviewing ? "Next unlabelled stories" : this.search.q ? "Look further back" : "Show more";
     });
+  }
+
+  // The last list must not stay under another point's or topic's heading.
+  noteFailure() {
+    this.hasFailed = true;
+    if (!this.isOfOtherAddress) return;
+    for (const id of ["stories", "stories-note"]) redraw(id, null, () => []);
+    byId("stories-lost").textContent = "";
+    byId("more").hidden = true;
   }
 
   async latest(more) {
