@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 # These bound the memory of everything that reads or changes the history.
 PART_POSTS = 50_000
-MERGE_BYTES = 48 << 20
+MERGE_BYTES = 24 << 20
 
 
 def merge(
