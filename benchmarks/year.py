@@ -57,7 +57,7 @@ class Year(Clock):
     def now(self):
         return self._time
 
-    async def pages(self, _):
+    async def updates(self, _):
         place = Cursor(since=START)
         try:
             for hour in range(1, max(self._days) * 24 + 1):
@@ -65,7 +65,7 @@ class Year(Clock):
                 self._time += HOUR_S
                 place.advance(self._time)
                 self.stored.clear()
-                yield replace(place.page(self.name, "live", batch=batch), pulse_now=True)
+                yield replace(place.as_update(self.name, "live", batch=batch), pulse_now=True)
                 await self.stored.wait()
                 if hour / 24 in self._days:
                     await asyncio.to_thread(self._measure, hour // 24)

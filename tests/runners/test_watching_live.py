@@ -50,7 +50,7 @@ def test_a_replay_that_starts_too_early_changes_no_count_and_is_no_surge(store):
     with JetstreamMock(last, early_s=3000, idle_time=NOW + 60) as host:
         live(store, "bluesky", stream(START, NOW - 3000) + read(host, b""), NOW)
         counted = store.totals().counted
-        again = read(host, Cursor(since=START, complete_to=NOW).page("", "live").cursor)
+        again = read(host, Cursor(since=START, complete_to=NOW).as_update("", "live").cursor)
 
     assert len(again) == len(last)
     assert live(store, "bluesky", again, NOW + 600) == []

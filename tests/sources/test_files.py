@@ -14,7 +14,7 @@ T = 1_343_297_100
 
 
 @pytest.fixture(autouse=True)
-def _small_pages(monkeypatch):
+def _small_updates(monkeypatch):
     monkeypatch.setattr(files, "BATCH_POSTS", 10)
 
 
@@ -25,27 +25,27 @@ def write(path, numbers, more=b"", **fields):
     return path
 
 
-def pages_of(*paths, cursor=None):
+def updates_of(*paths, cursor=None):
     async def read():
-        return [page async for page in Files(paths, HastyClock()).pages(cursor)]
+        return [update async for update in Files(paths, HastyClock()).updates(cursor)]
 
     return asyncio.run(read())
 
 
-def ids(pages):
-    return [int(post.id) for page in pages for post in page.batch.posts]
+def ids(updates):
+    return [int(post.id) for update in updates for post in update.batch.posts]
 
 
 @pytest.mark.parametrize("disorder", [0, 15, 1000])
 def test_it_vouches_for_all_that_is_certain_and_no_more(tmp_path, disorder):
     jitter = random.Random(1)
     numbers = sorted(range(100), key=lambda n: n + jitter.uniform(0, disorder))
-    pages = pages_of(write(tmp_path / "a.jsonl", numbers))
-    assert ids(pages) == numbers
-    for place, page in enumerate(pages[:-2]):
-        earliest_to_come = T + 7 + 100 * min(ids(pages[place + 1 :]))
-        assert earliest_to_come - 300 < page.heartbeat.complete_to <= earliest_to_come
-    last = pages[-1].heartbeat
+    updates = updates_of(write(tmp_path / "a.jsonl", numbers))
+    assert ids(updates) == numbers
+    for place, update in enumerate(updates[:-2]):
+        earliest_to_come = T + 7 + 100 * min(ids(updates[place + 1 :]))
+        assert earliest_to_come - 300 < update.heartbeat.complete_to <= earliest_to_come
+    last = updates[-1].heartbeat
     assert (last.status, last.since, last.complete_to) == ("done", T, T + 10_200)
 
 
@@ -54,9 +54,9 @@ def test_it_resumes_from_any_cursor(tmp_path):
         write(tmp_path / "a.jsonl", range(25, 50), b"{\n"),
         write(tmp_path / "b.jsonl", range(25)),
     )
-    whole = pages_of(*paths)
-    for place, page in enumerate(whole):
-        rest = pages_of(*paths, cursor=page.cursor)
+    whole = updates_of(*paths)
+    for place, update in enumerate(whole):
+        rest = updates_of(*paths, cursor=update.cursor)
         assert ids(whole[: place + 1] + rest) == ids(whole)
         assert sum(len(each.batch.rejects) for each in whole[: place + 1] + rest) == 1
         assert rest[-1].heartbeat == whole[-1].heartbeat
@@ -66,17 +66,17 @@ def test_only_what_is_new_in_a_folder_is_read_again(tmp_path):
     (tmp_path / "notes.txt").write_text("Collected in 2012.")
     for name, start in (("grown", 0), ("replaced", 100), ("same", 200)):
         write(tmp_path / f"{name}.jsonl", range(start, start + 15))
-    cursor = pages_of(tmp_path)[-1].cursor
+    cursor = updates_of(tmp_path)[-1].cursor
     write(tmp_path / "grown.jsonl", range(17))
     write(tmp_path / "replaced.jsonl", range(300, 316))
     write(tmp_path / "zadded.jsonl", [400])
-    assert ids(pages_of(tmp_path, cursor=cursor)) == [15, 16, *range(300, 316), 400]
+    assert ids(updates_of(tmp_path, cursor=cursor)) == [15, 16, *range(300, 316), 400]
 
 
 def test_a_post_from_the_future_is_handed_over_but_closes_nothing(tmp_path):
     late = b'{"id":"9","time":"2090-01-01T00:00:00Z","text":"Euro"}\n'
-    pages = pages_of(write(tmp_path / "a.jsonl", [0], late))
-    assert (ids(pages), pages[-1].heartbeat.complete_to) == ([0, 9], T + 300)
+    updates = updates_of(write(tmp_path / "a.jsonl", [0], late))
+    assert (ids(updates), updates[-1].heartbeat.complete_to) == ([0, 9], T + 300)
 
 
 def test_sources_that_the_posts_name_get_heartbeats_and_the_loop_ends(tmp_path):
@@ -90,7 +90,7 @@ def test_sources_that_the_posts_name_get_heartbeats_and_the_loop_ends(tmp_path):
 
 def test_a_missing_or_empty_file_is_named(tmp_path):
     with pytest.raises(InputError, match="no such file"):
-        pages_of(tmp_path / "a.jsonl")
+        updates_of(tmp_path / "a.jsonl")
     with Collecting(Files([write(tmp_path / "a.jsonl", [])], HastyClock())) as run:
         assert "a.jsonl" in run.until_status("down").detail
 
@@ -118,8 +118,11 @@ def test_files_that_each_number_their_posts_from_one_lose_none_across_restarts(t
 
     def restart():
         nonlocal cursor
-        pages = pages_of(tmp_path, cursor=cursor)
-        cursor, posts = pages[-1].cursor, [post for page in pages for post in page.batch.posts]
+        updates = updates_of(tmp_path, cursor=cursor)
+        cursor, posts = (
+            updates[-1].cursor,
+            [post for update in updates for post in update.batch.posts],
+        )
         assert all(post.local_id for post in posts)
         texts.update(post.text for post in posts)
         return len(posts), len(texts)
@@ -149,6 +152,6 @@ def test_a_file_with_no_text_column_is_named_as_the_cause(tmp_path):
     assert "text" in detail.removeprefix(str(tmp_path))
 
     write(tmp_path / "a.jsonl", range(3), source="wire")
-    last = pages_of(tmp_path)[-1]
+    last = updates_of(tmp_path)[-1]
     assert (last.heartbeat.status, last.heartbeat.detail) == ("done", f"Passed over {detail}")
     assert [beat.detail for beat in last.named_sources] == [""]

@@ -20,7 +20,7 @@ def bluesky(*urls, idle_s=30, clock=None):
 
 
 def covered(since, complete_to):
-    return {"bluesky": Cursor(since=since, complete_to=complete_to).page("", "live").cursor}
+    return {"bluesky": Cursor(since=since, complete_to=complete_to).as_update("", "live").cursor}
 
 
 @pytest.mark.parametrize("address", ["url", "v2_url"])

@@ -5,20 +5,20 @@ import pytest
 from structlog.testing import capture_logs
 
 from eurosent.sources import loop
-from eurosent.sources.source import Cursor, Page, read_cursor
+from eurosent.sources.source import Cursor, Update, read_cursor
 from eurosent_core.errors import InputError
 from eurosent_core.records import Batch, Heartbeat
 from tests.sources.harness import Collecting, HastyClock, post_at
 
 
 class Counting:
-    """Post n is stamped n, and its page vouches for it."""
+    """Post n is stamped n, and its update vouches for it."""
 
     def __init__(self, name="count", last=None, crashes_at=(), each=1):
         self.name, self.last, self.crashes_at, self.each = name, last, list(crashes_at), each
         self.made = 0
 
-    async def pages(self, cursor):
+    async def updates(self, cursor):
         for n in itertools.count(int(cursor or 0) + 1):
             if n in self.crashes_at:
                 self.crashes_at.remove(n)
@@ -26,7 +26,7 @@ class Counting:
             self.made = n
             heartbeat = Heartbeat(self.name, "done" if n == self.last else "live", 1, n + 1)
             posts = [post_at(n, f"{self.name}{n}")] * self.each
-            yield Page(Batch(posts), b"%d" % n, heartbeat)
+            yield Update(Batch(posts), b"%d" % n, heartbeat)
             if n == self.last:
                 return
 
@@ -77,7 +77,7 @@ def test_slow_delivery_holds_the_source_back_and_a_stop_delivers_what_is_held():
         await run([source], deliver, stop)
 
     asyncio.run(main())
-    assert source.made <= loop.BATCH_RECORDS / 1000 + loop.QUEUE_PAGES + 1
+    assert source.made <= loop.BATCH_RECORDS / 1000 + loop.QUEUE_UPDATES + 1
     assert len(got.posts) == int(saved["count"]) * 1000 == (source.made - 1) * 1000
 
 

@@ -81,11 +81,11 @@ def test_mastodon_pages_on_from_its_last_status(cursors, known):
 
 
 def test_a_feed_is_still_known_by_its_address(cursors, collected):
-    async def first_page():  # it comes before any request
+    async def first_update():  # it comes before any request
         source = one_source("feeds", HastyClock(RESTART), feeds=collected["feed"])
-        return await anext(source.pages(msgspec.json.encode(cursors["feeds"])))
+        return await anext(source.updates(msgspec.json.encode(cursors["feeds"])))
 
-    kept = msgspec.json.decode(asyncio.run(first_page()).cursor)["feeds"]
+    kept = msgspec.json.decode(asyncio.run(first_update()).cursor)["feeds"]
 
     assert kept.keys() == cursors["feeds"]["feeds"].keys()
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from importlib.resources import files
 
 from eurosent.runtime.clock import Clock
-from eurosent.sources.source import Check, Cursor, Page
+from eurosent.sources.source import Check, Cursor, Update
 from eurosent_core.counting.counts import DAY_S, HOUR_S
 from eurosent_core.records import Batch, Post
 
@@ -34,7 +34,7 @@ class DemoSource:
         self._written = 0
         self._last_text = ""
 
-    async def pages(self, cursor: bytes | None) -> AsyncGenerator[Page, None]:
+    async def updates(self, cursor: bytes | None) -> AsyncGenerator[Update, None]:
         time = self._clock.now() - HISTORY_S
         place = Cursor()
         place.cover_from(time)
@@ -45,7 +45,7 @@ class DemoSource:
                 posts.append(self.post(time, shock=time >= self._shock_at))
                 time += self._random.expovariate(_posts_a_second(time))
             place.advance(until)
-            yield place.page(self.name, "live", batch=Batch(posts))
+            yield place.as_update(self.name, "live", batch=Batch(posts))
             if self._clock.now() - until < LIVE_STEP_S:
                 await self._clock.sleep(LIVE_STEP_S)
 

@@ -71,7 +71,7 @@ class Embedded:
         """While the store fails, the sources wait and nothing is dropped."""
         scored = await asyncio.to_thread(score, batch, self._classifier)
         # Counts and cursors go in one transaction, so a crash loses both or neither.
-        await self._service.insist(
+        await self._service.retry(
             "store",
             lambda: asyncio.to_thread(self._store.commit, [scored], self._clock.now(), cursors),
             StoreError,

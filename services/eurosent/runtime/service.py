@@ -32,12 +32,12 @@ class StoppedError(Exception):
 
 
 class Service:
-    """It is healthy while nothing is in `troubles`."""
+    """It is healthy while nothing is in `problems`."""
 
     def __init__(self, name: str) -> None:
         self.name = name
         self.stop = asyncio.Event()
-        self.troubles = {"start": "It is starting."}
+        self.problems = {"start": "It is starting."}
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
         self.posts = self._counter("service_posts", "Posts that this process has passed on.")
@@ -58,16 +58,16 @@ class Service:
         return counter.labels(self.name)
 
     def problem(self) -> str | None:
-        return " ".join(dict.fromkeys(self.troubles.values())) or None
+        return " ".join(dict.fromkeys(self.problems.values())) or None
 
     def started(self) -> None:
-        self.troubles.pop("start", None)
+        self.problems.pop("start", None)
         log.info(f"The {self.name} is running.")
 
     def fail(self, task: str, sentence: str) -> None:
-        self.troubles[task] = sentence
+        self.problems[task] = sentence
         # When one fault stops several tasks, only the first of them logs it.
-        first = next(name for name, trouble in self.troubles.items() if trouble == sentence)
+        first = next(name for name, problem in self.problems.items() if problem == sentence)
         if (
             task == first
             and time.monotonic() - self._logged_at.get(task, -REMINDER_S) >= REMINDER_S
@@ -76,13 +76,13 @@ class Service:
             log.warning(f"{sentence} Still trying.", task=task)
 
     def recover(self, task: str) -> None:
-        if self.troubles.pop(task, None) and self._logged_at.pop(task, None):
+        if self.problems.pop(task, None) and self._logged_at.pop(task, None):
             log.info("It works again.", task=task)
 
     async def pause(self, seconds: float) -> None:
         await pause(self.stop, seconds)
 
-    async def insist(
+    async def retry(
         self,
         task: str,
         attempt: Callable[[], Awaitable[Result]],
@@ -111,9 +111,9 @@ class Service:
         return nullcontext() if port is None else listening(app, host, port)
 
     async def _health(self, _: web.Request) -> web.Response:
-        troubles = list(dict.fromkeys(self.troubles.values()))
-        body = {"service": self.name, "healthy": not troubles, "problems": troubles}
-        return web.json_response(body, status=503 if troubles else 200)
+        problems = list(dict.fromkeys(self.problems.values()))
+        body = {"service": self.name, "healthy": not problems, "problems": problems}
+        return web.json_response(body, status=503 if problems else 200)
 
     async def _metrics(self, _: web.Request) -> web.Response:
         headers = {"Content-Type": CONTENT_TYPE_PLAIN_0_0_4}

@@ -6,7 +6,7 @@ from time import monotonic
 
 import structlog
 
-from eurosent.sources.source import Page
+from eurosent.sources.source import Update
 from eurosent_core.alerts.explain import duration
 from eurosent_core.records import iso_time
 
@@ -26,12 +26,12 @@ class AnomalyLog:
         self._records: Counter[str] = Counter()
         self._flooding: set[str] = set()
 
-    def note_page(self, page: Page) -> None:
-        source, posts = page.heartbeat.source, page.batch.posts
+    def note_update(self, update: Update) -> None:
+        source, posts = update.heartbeat.source, update.batch.posts
         # Reading a file, or hours of the past at a time, is meant to be fast and is no flood.
-        if page.pulse_now or (posts and posts[-1].time - posts[0].time > _HISTORY):
+        if update.pulse_now or (posts and posts[-1].time - posts[0].time > _HISTORY):
             return
-        self._records[source] += len(posts) + len(page.batch.rejects)
+        self._records[source] += len(posts) + len(update.batch.rejects)
         if self._records[source] >= FLOOD_RECORDS and source not in self._flooding:
             self._flooding.add(source)
             log.warning(

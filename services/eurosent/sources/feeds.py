@@ -28,7 +28,7 @@ from eurosent.runtime.outgoing import (
 from eurosent.settings import Settings
 from eurosent.sources.feed_memory import FeedMemory, new_items, short_hash
 from eurosent.sources.server_time import clock_lead, clock_warning
-from eurosent.sources.source import Check, Cursor, Page, read_cursor, still_trying
+from eurosent.sources.source import Check, Cursor, Update, read_cursor, still_trying
 from eurosent_core.counting.counts import DAY_S, HOUR_S
 from eurosent_core.errors import InputError
 from eurosent_core.records import Batch, SourceStatus, iso_time
@@ -80,11 +80,11 @@ class Feeds:
         self._failures: dict[str, _Failure] = {}
         self._staleness: dict[str, str] = {}
 
-    async def pages(self, saved: bytes | None) -> AsyncGenerator[Page, None]:
+    async def updates(self, saved: bytes | None) -> AsyncGenerator[Update, None]:
         cursor = read_cursor(saved, FeedsCursor)
         wanted = set(map(short_hash, self._labels))
         cursor.feeds = {key: memory for key, memory in cursor.feeds.items() if key in wanted}
-        yield cursor.page(self.name, "starting")
+        yield cursor.as_update(self.name, "starting")
         polls: dict[str, asyncio.Task[_Answer | _Failure]] = {}
         dead_rounds = lead_s = 0
         async with open_session(self._timeout_s) as session, AsyncExitStack() as at_exit:
@@ -96,14 +96,14 @@ class Feeds:
                     if answer.missed_items:
                         cursor.cover_from(min(started, answer.at))
                     if answer.news.posts or answer.news.rejects:
-                        yield cursor.page(self.name, *self._health(lead_s), answer.news)
+                        yield cursor.as_update(self.name, *self._health(lead_s), answer.news)
                 dead_rounds = 0 if answered else dead_rounds + 1
                 if answered:
                     at, lead_s = max(answered)  # one publisher's slow clock says nothing about ours
                     if cursor.complete_to is None:
                         cursor.cover_from(min(started, at))
                     cursor.advance(min(started, at) - LATENESS_S)
-                yield cursor.page(self.name, *self._health(lead_s))
+                yield cursor.as_update(self.name, *self._health(lead_s))
                 wait_s = backoff_s(5, self._poll_s, dead_rounds) if dead_rounds else self._poll_s
                 await self._clock.sleep(wait_s)
 

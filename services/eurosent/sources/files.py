@@ -22,7 +22,7 @@ from eurosent.files.posts.archive import SOURCE, read_archive
 from eurosent.files.unpacking.members import files_under
 from eurosent.runtime.clock import Clock
 from eurosent.settings import Settings
-from eurosent.sources.source import Check, Cursor, Page, read_cursor
+from eurosent.sources.source import Check, Cursor, Update, read_cursor
 from eurosent_core.counting.counts import BUCKET_S, DAY_S, bucket_start
 from eurosent_core.counting.repeats import ANY, are_same_post, fingerprints
 from eurosent_core.errors import InputError
@@ -62,7 +62,7 @@ class Files:
         self._clock = clock
         self._passed_over: list[str] = []
 
-    async def pages(self, saved: bytes | None) -> AsyncGenerator[Page, None]:
+    async def updates(self, saved: bytes | None) -> AsyncGenerator[Update, None]:
         cursor, before = read_cursor(saved, FilesCursor), read_cursor(saved, FilesCursor)
         for name in filter(_is_deleted, before.positions):
             del cursor.positions[name]
@@ -87,8 +87,8 @@ class Files:
                 break
             cursor.positions[new.file], cursor.first_posts[new.file] = new.position, new.first_post
             cursor.advance(complete_to)
-            yield self._page(cursor, "live", new.batch)
-        yield self._page(cursor, "done", Batch())
+            yield self._update(cursor, "live", new.batch)
+        yield self._update(cursor, "done", Batch())
 
     async def check(self) -> list[Check]:
         try:
@@ -97,13 +97,13 @@ class Files:
             return [Check(self.name, False, str(error))]
         return [Check(self.name, True, "The files are there, and the first can be read.")]
 
-    def _page(self, cursor: FilesCursor, status: SourceStatus, batch: Batch) -> Page:
+    def _update(self, cursor: FilesCursor, status: SourceStatus, batch: Batch) -> Update:
         detail = f"Passed over {self._passed_over[0]}" if self._passed_over else ""
         if len(self._passed_over) > 1:
             detail += f" In all, {len(self._passed_over):,} files cannot be read."
-        page = cursor.page(self.name, status, detail, batch)
-        named = tuple(replace(page.heartbeat, source=n, detail="") for n in cursor.named_sources)
-        return replace(page, named_sources=named, pulse_now=True)
+        update = cursor.as_update(self.name, status, detail, batch)
+        named = tuple(replace(update.heartbeat, source=n, detail="") for n in cursor.named_sources)
+        return replace(update, named_sources=named, pulse_now=True)
 
     def _new_batches(self, before: FilesCursor) -> Iterator[_FileBatch]:
         """What has not been handed over. Only a folder's unreadable files are passed over."""

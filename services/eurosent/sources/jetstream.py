@@ -29,7 +29,7 @@ from eurosent.settings import Settings
 from eurosent.sources.firehose import Firehose
 from eurosent.sources.keywords import Keywords, default_keywords
 from eurosent.sources.server_time import clock_lead, clock_warning
-from eurosent.sources.source import Check, Cursor, Page, read_cursor, still_trying
+from eurosent.sources.source import Check, Cursor, Update, read_cursor, still_trying
 from eurosent_core.alerts.explain import duration
 from eurosent_core.records import Batch, Heartbeat, SourceStatus
 
@@ -66,16 +66,16 @@ class Jetstream:
         # Set from when a host is found to be behind until one catches up.
         self._behind: Heartbeat | None = None
 
-    async def pages(self, saved: bytes | None) -> AsyncGenerator[Page, None]:
+    async def updates(self, saved: bytes | None) -> AsyncGenerator[Update, None]:
         cursor = read_cursor(saved, Cursor)
-        yield cursor.page(self.name, "starting")
+        yield cursor.as_update(self.name, "starting")
         failures, self._behind = 0, None
         for url in itertools.cycle(self._urls):
             reached = cursor.complete_to
             try:
-                async with aclosing(self._follow(url, cursor)) as pages:
-                    async for page in pages:
-                        yield page
+                async with aclosing(self._follow(url, cursor)) as updates:
+                    async for update in updates:
+                        yield update
             except _BehindError as error:
                 failures = 0
                 yield self._left_behind(cursor, f"{host_of(url)}: {error}")
@@ -87,10 +87,10 @@ class Jetstream:
             failures = 0 if cursor.complete_to != reached else failures + 1
             rounds, tried = divmod(failures, len(self._urls))
             if not failures:
-                yield self._page(cursor, "waiting", f"{host_of(url)}: {cause}. Reconnecting.")
+                yield self._update(cursor, "waiting", f"{host_of(url)}: {cause}. Reconnecting.")
             elif not tried:
                 detail = f"No Jetstream host is delivering ({cause}). {hint}"
-                yield self._page(cursor, "down", detail)
+                yield self._update(cursor, "down", detail)
             await self._clock.sleep(backoff_s(1, 60, rounds) if rounds and not tried else 0.25)
 
     async def check(self) -> list[Check]:
@@ -109,7 +109,7 @@ class Jetstream:
         sentence = "; ".join(words for _, words in hosts) + "."
         return [Check(self.name, any(ok for ok, _ in hosts), sentence)]
 
-    async def _follow(self, url: str, cursor: Cursor) -> AsyncGenerator[Page, None]:
+    async def _follow(self, url: str, cursor: Cursor) -> AsyncGenerator[Update, None]:
         """Read one connection until it fails."""
         resume_at = None if cursor.complete_to is None else cursor.complete_to - REWIND_S
         window: list[float] = []
@@ -135,7 +135,7 @@ class Jetstream:
                     window, joined = [], True
                     listened_from = listened_from or cursor.complete_to
                 if moved or batch.posts or batch.rejects or batch.deletions:
-                    yield self._page(cursor, "live", detail, batch)
+                    yield self._update(cursor, "live", detail, batch)
                 if times and listened_from and listened_s >= self._idle_s:
                     if (cursor.complete_to or 0) - listened_from < CATCH_UP_SPEED * listened_s:
                         detail = clock_warning(await self._require_recent(url, max(times)))
@@ -154,23 +154,23 @@ class Jetstream:
             raise _BehindError(now - lead_s - event_time)
         return lead_s
 
-    def _left_behind(self, cursor: Cursor, cause: str) -> Page:
+    def _left_behind(self, cursor: Cursor, cause: str) -> Update:
         others_untried = self._behind is None and len(self._urls) > 1
         status: SourceStatus = "waiting" if others_untried else "down"
         detail = f"{cause}. Its posts are counted late. Looking for a host that is up to date."
-        self._behind = self._behind or cursor.page(self.name, status, detail).heartbeat
-        return self._page(cursor, status, detail)
+        self._behind = self._behind or cursor.as_update(self.name, status, detail).heartbeat
+        return self._update(cursor, status, detail)
 
-    def _page(
+    def _update(
         self, cursor: Cursor, status: SourceStatus, detail: str, batch: Batch | None = None
-    ) -> Page:
+    ) -> Update:
         """While behind, promise no new time, or every source's alerts would wait for this one."""
-        page = cursor.page(self.name, status, detail, batch)
+        update = cursor.as_update(self.name, status, detail, batch)
         if self._behind is None:
-            return page
+            return update
         if status == "down":
             self._behind = replace(self._behind, status=status, detail=detail)
-        return replace(page, heartbeat=self._behind)
+        return replace(update, heartbeat=self._behind)
 
     def _move(self, cursor: Cursor, oldest: float, joined: bool) -> None:
         reached = min(oldest, self._clock.now())

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from eurosent.runtime.clock import Clock
 from eurosent.runtime.outgoing import backoff_s
 from eurosent.sources.anomalies import AnomalyLog
-from eurosent.sources.source import Page, Source
+from eurosent.sources.source import Source, Update
 from eurosent_core.errors import InputError
 from eurosent_core.records import Batch, Heartbeat, Pulse
 
@@ -24,7 +24,7 @@ Deliver = Callable[[Batch, dict[str, bytes]], Awaitable[None]]
 PULSE_S = 2.0
 LINGER_S = 0.1
 BATCH_RECORDS = 4000
-QUEUE_PAGES = 8
+QUEUE_UPDATES = 8
 LONGEST_RESTART_WAIT_S = 300
 
 log = structlog.get_logger()
@@ -44,7 +44,7 @@ async def collect(
     `deliver` gets each batch with all the cursors, changed or not. It must make the posts
     durable before it saves the cursors. An error from it ends the run.
     """
-    queue: asyncio.Queue[Page] = asyncio.Queue(QUEUE_PAGES)
+    queue: asyncio.Queue[Update] = asyncio.Queue(QUEUE_UPDATES)
     pending = _Pending(sources, cursors, AnomalyLog(clock.now()))
     readers = [
         asyncio.create_task(_keep_reading(source, cursors.get(source.name), queue, clock))
@@ -93,16 +93,16 @@ class _Pending:
     def all_done(self) -> bool:
         return {heartbeat.status for heartbeat in self._own.values()} == {"done"}
 
-    def add(self, page: Page) -> None:
-        source = page.heartbeat.source
-        self._anomalies.note_page(page)
-        self.batch.extend(page.batch)
-        if page.cursor:
-            self._cursors[source] = page.cursor
-        _log_change(self._own[source], page.heartbeat)
-        self._own[source] = page.heartbeat
-        self._named.update({heartbeat.source: heartbeat for heartbeat in page.named_sources})
-        self.pulse_now |= page.pulse_now or page.heartbeat.status == "done"
+    def add(self, update: Update) -> None:
+        source = update.heartbeat.source
+        self._anomalies.note_update(update)
+        self.batch.extend(update.batch)
+        if update.cursor:
+            self._cursors[source] = update.cursor
+        _log_change(self._own[source], update.heartbeat)
+        self._own[source] = update.heartbeat
+        self._named.update({heartbeat.source: heartbeat for heartbeat in update.named_sources})
+        self.pulse_now |= update.pulse_now or update.heartbeat.status == "done"
 
     def add_pulse(self, collector: str, clock: Clock) -> None:
         self._anomalies.note_time(clock.now())
@@ -115,7 +115,7 @@ class _Pending:
         return batch, dict(self._cursors)
 
 
-async def _take_from_queue(queue: asyncio.Queue[Page], pending: _Pending) -> None:
+async def _take_from_queue(queue: asyncio.Queue[Update], pending: _Pending) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(LINGER_S):
             while not (pending.full or pending.all_done):
@@ -123,24 +123,24 @@ async def _take_from_queue(queue: asyncio.Queue[Page], pending: _Pending) -> Non
 
 
 async def _keep_reading(
-    source: Source, cursor: bytes | None, queue: asyncio.Queue[Page], clock: Clock
+    source: Source, cursor: bytes | None, queue: asyncio.Queue[Update], clock: Clock
 ) -> None:
     heartbeat = Heartbeat(source.name, "starting")
     crashes = 0
     while True:
         started = clock.now()
         try:
-            async with aclosing(source.pages(cursor)) as pages:
-                async for page in pages:
-                    await queue.put(page)
-                    cursor, heartbeat = page.cursor, page.heartbeat
+            async with aclosing(source.updates(cursor)) as updates:
+                async for update in updates:
+                    await queue.put(update)
+                    cursor, heartbeat = update.cursor, update.heartbeat
             return
         except InputError as error:
             detail = str(error)
         except Exception as error:
             detail = f"It failed with {type(error).__name__} and will restart; see the log."
             log.exception("source crashed", source=source.name)
-        await queue.put(Page(Batch(), b"", replace(heartbeat, status="down", detail=detail)))
+        await queue.put(Update(Batch(), b"", replace(heartbeat, status="down", detail=detail)))
         crashes = 1 if clock.now() - started > LONGEST_RESTART_WAIT_S else crashes + 1
         await clock.sleep(backoff_s(1, LONGEST_RESTART_WAIT_S, crashes))
 

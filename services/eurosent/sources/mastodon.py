@@ -25,7 +25,7 @@ from eurosent.runtime.outgoing import (
 )
 from eurosent.settings import Settings
 from eurosent.sources.server_time import clock_lead, clock_warning
-from eurosent.sources.source import Check, Cursor, Page, read_cursor, still_trying
+from eurosent.sources.source import Check, Cursor, Update, read_cursor, still_trying
 from eurosent_core.errors import InputError
 from eurosent_core.records import Batch
 
@@ -69,13 +69,13 @@ class Mastodon:
         self._in_overlap: dict[str, set[str]] = {}
         self._last_headers: Mapping[str, str] = {}
 
-    async def pages(self, saved: bytes | None) -> AsyncGenerator[Page, None]:
+    async def updates(self, saved: bytes | None) -> AsyncGenerator[Update, None]:
         cursor = read_cursor(saved, MastodonCursor)
         for tag in cursor.highest_ids.keys() - self._tags:
             del cursor.highest_ids[tag]
         self._in_overlap = {}
         if not saved:
-            yield cursor.page(self.name, "starting")
+            yield cursor.as_update(self.name, "starting")
         failures = lead_s = 0
         access_checked = False
         async with open_session(TIMEOUT_S) as session:
@@ -88,15 +88,17 @@ class Mastodon:
                     for tag in self._tags:
                         async with aclosing(self._read_tag(session, tag, cursor)) as batches:
                             async for batch in batches:
-                                yield cursor.page(self.name, "live", clock_warning(lead_s), batch)
+                                yield cursor.as_update(
+                                    self.name, "live", clock_warning(lead_s), batch
+                                )
                 except _RateLimitError as error:
-                    yield cursor.page(self.name, "waiting", f"{self._host}: {error}.")
+                    yield cursor.as_update(self.name, "waiting", f"{self._host}: {error}.")
                     await self._clock.sleep(error.wait_s)
                 except FAILURES as error:
                     failures += 1
                     hint = still_trying(unreachable=is_unreachable(error))
                     detail = f"Cannot read {self._host} ({cause_of(error)}). {hint}"
-                    yield cursor.page(self.name, "down", detail)
+                    yield cursor.as_update(self.name, "down", detail)
                     await self._clock.sleep(backoff_s(5, RATE_WINDOW_S, failures))
                 else:
                     failures = 0
@@ -106,7 +108,7 @@ class Mastodon:
                     if cursor.since is None:
                         cursor.cover_from(started)
                     cursor.advance(started - LATENESS_S)
-                    yield cursor.page(self.name, "live", clock_warning(lead_s))
+                    yield cursor.as_update(self.name, "live", clock_warning(lead_s))
                     await self._clock.sleep(self._poll_s)
 
     async def check(self) -> list[Check]:

@@ -12,7 +12,7 @@ from eurosent_core.records import Batch, Heartbeat, SourceStatus
 CURSOR_VERSION = 1
 
 
-class Page(Struct, frozen=True):
+class Update(Struct, frozen=True):
     """What a source yields. Its `cursor` and `heartbeat` hold only once `batch` is stored."""
 
     batch: Batch
@@ -40,7 +40,7 @@ class Source(Protocol):
     @property
     def name(self) -> str: ...
 
-    def pages(self, saved: bytes | None) -> AsyncGenerator[Page, None]:
+    def updates(self, saved: bytes | None) -> AsyncGenerator[Update, None]:
         """Resume from a `saved` cursor. It is restarted if it raises, but not if it returns."""
 
     async def check(self) -> list[Check]:
@@ -65,11 +65,11 @@ class Cursor(Struct, kw_only=True):
     def advance(self, time: float) -> None:
         self.complete_to = max(int(time), self.complete_to or 0)
 
-    def page(
+    def as_update(
         self, source: str, status: SourceStatus, detail: str = "", batch: Batch | None = None
-    ) -> Page:
+    ) -> Update:
         heartbeat = Heartbeat(source, status, self.since, self.complete_to, detail)
-        return Page(batch or Batch(), msgspec.json.encode(self), heartbeat)
+        return Update(batch or Batch(), msgspec.json.encode(self), heartbeat)
 
 
 AnyCursor = TypeVar("AnyCursor", bound=Cursor)

@@ -12,7 +12,7 @@ from eurosent.runtime.outgoing import backoff_s
 from eurosent.settings import Settings
 from eurosent.sources.lines import read_lines
 from eurosent.sources.server_time import clock_warning
-from eurosent.sources.source import Check, Cursor, Page, read_cursor, still_trying
+from eurosent.sources.source import Check, Cursor, Update, read_cursor, still_trying
 from eurosent.sources.x_api import (
     FAILURES,
     RULE_TAG,
@@ -64,32 +64,32 @@ class XSource:
         self._clock = clock
         self._warning: str | None = None
 
-    async def pages(self, saved: bytes | None) -> AsyncGenerator[Page, None]:
+    async def updates(self, saved: bytes | None) -> AsyncGenerator[Update, None]:
         cursor = read_cursor(saved, XCursor)
         self._budget.restore(cursor.day, cursor.posts_read)
-        yield self._page(cursor, "starting")
+        yield self._update(cursor, "starting")
         failures, last_status, lead_s = 0, None, 0
         while True:
             if not self._budget.left:
                 yield self._capped(cursor, self._budget.renews_at - lead_s)
                 while not self._budget.left:
                     await self._clock.sleep(min(self._budget.renews_at - self._clock.now(), 600))
-                yield self._page(cursor, "starting")
+                yield self._update(cursor, "starting")
             try:
                 if self._warning is None:
                     rules = await in_background(self._api.sync_rules, self._rules)
                     self._warning = _other_rules_warning(rules, self._rules)
             except InputError as error:
-                yield self._page(cursor, "down", str(error))
+                yield self._update(cursor, "down", str(error))
                 return
             except FAILURES as error:
                 status = status_of(error)
             else:
                 stream = self._api.open_stream(self._budget, self._clock, cursor.complete_to)
                 try:
-                    async with aclosing(self._follow(stream, cursor)) as pages:
-                        async for page in pages:
-                            yield page
+                    async with aclosing(self._follow(stream, cursor)) as updates:
+                        async for update in updates:
+                            yield update
                 finally:
                     stream.close()
                 lead_s = stream.lead_s
@@ -101,7 +101,7 @@ class XSource:
             failures = failures + 1 if status == last_status else 1
             last_status = status
             health, detail, wait_s = _after_failure(status, failures)
-            yield self._page(cursor, health, detail)
+            yield self._update(cursor, health, detail)
             if wait_s is None:
                 return
             await self._clock.sleep(wait_s)
@@ -117,7 +117,7 @@ class XSource:
         sentence = f"X accepts the token. The cap is {self._budget.daily_posts:,} posts a day."
         return [Check(self.name, True, f"{sentence} {warning}".strip())]
 
-    async def _follow(self, stream: Stream, cursor: XCursor) -> AsyncGenerator[Page, None]:
+    async def _follow(self, stream: Stream, cursor: XCursor) -> AsyncGenerator[Update, None]:
         """Read one connection to its end. Coverage waits until the gap before it is filled."""
         while stream.connected_at is None and not stream.ended.is_set():
             await asyncio.sleep(SLICE_S)
@@ -159,25 +159,25 @@ class XSource:
             if reached and not gap:
                 cursor.advance(reached - LATENESS_S)
             if heard or batch.posts or batch.rejects or cursor.complete_to != before:
-                yield self._page(cursor, "live", detail, batch)
+                yield self._update(cursor, "live", detail, batch)
             if not ended:
                 await asyncio.sleep(SLICE_S)
 
-    def _capped(self, cursor: XCursor, resumes_at: int) -> Page:
+    def _capped(self, cursor: XCursor, resumes_at: int) -> Update:
         """A `since` in the future marks the pause as planned, so it raises no silence alert."""
         cursor.capped = True
         detail = (
             f"The cap of {self._budget.daily_posts:,} posts a day is reached; reading resumes at "
             "midnight UTC. Narrow EUROSENT_X_RULES or raise EUROSENT_X_DAILY_POSTS."
         )
-        page = self._page(cursor, "waiting", detail)
-        return replace(page, heartbeat=replace(page.heartbeat, since=resumes_at))
+        update = self._update(cursor, "waiting", detail)
+        return replace(update, heartbeat=replace(update.heartbeat, since=resumes_at))
 
-    def _page(
+    def _update(
         self, cursor: XCursor, status: SourceStatus, detail: str = "", batch: Batch | None = None
-    ) -> Page:
+    ) -> Update:
         cursor.day, cursor.posts_read = self._budget.spend(0)
-        return cursor.page(self.name, status, detail, batch)
+        return cursor.as_update(self.name, status, detail, batch)
 
 
 def _after_failure(status: int | None, failures: int) -> tuple[SourceStatus, str, float | None]:

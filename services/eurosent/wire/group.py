@@ -54,7 +54,7 @@ class Membership:
 
     async def leave(self, disconnect: Callable[[], Awaitable[object]]) -> None:
         """Hand the partitions on at once, if the broker answers."""
-        self._service.troubles["stop"] = "It is stopping."
+        self._service.problems["stop"] = "It is stopping."
         with suppress(TimeoutError):
             async with asyncio.timeout(STOP_GRACE_S - 1):
                 await self._save(STOP_GRACE_S / 2)

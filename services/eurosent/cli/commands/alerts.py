@@ -28,7 +28,7 @@ def send_test() -> None:
     import asyncio
 
     from eurosent.delivery.channels import channels_from
-    from eurosent.delivery.trial import send_test_alert
+    from eurosent.delivery.sample_alert import send_test_alert
     from eurosent.runtime.clock import Clock
     from eurosent.settings import load_settings
 

@@ -109,7 +109,7 @@ def aggregator(
         load_baseline(store, warm_up or [], settings, classifier, clock)
 
     async def main() -> None:
-        await service.insist(
+        await service.retry(
             "store", lambda: asyncio.to_thread(warm_up_store), StoreError, writes=False
         )
         async with kept_in_order(history, settings, clock, service):

@@ -52,7 +52,7 @@ class Consumption:
         )
 
     async def run(self) -> None:
-        consumer = await self._service.insist("kafka", self._join, BrokerError, writes=False)
+        consumer = await self._service.retry("kafka", self._join, BrokerError, writes=False)
         member = Membership(
             self._service,
             self._settings,
@@ -99,7 +99,7 @@ class Consumption:
 
         while not self._service.stop.is_set():
             await self._places.follow_store(consumer, member)
-            fetched = await self._service.insist("fetch", fetch, BrokerError, writes=False)
+            fetched = await self._service.retry("fetch", fetch, BrokerError, writes=False)
             for records, arrivals in _in_commits(fetched):
                 await self._commit(records, arrivals, member)
 
@@ -116,7 +116,7 @@ class Consumption:
             for each, got in zip(records, arrivals, strict=True)
         ]
         read_from = {n: places[n] for n in {each.partition for each in entries} if n in places}
-        taken = await self._service.insist(
+        taken = await self._service.retry(
             "store",
             lambda: asyncio.to_thread(self._store.take, entries, read_from, self._clock.now()),
             StoreError,

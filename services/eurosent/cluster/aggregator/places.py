@@ -144,8 +144,8 @@ class Places(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def _ask(self, work: Callable[[], Result]) -> Result:
         async def of_store() -> Result:
-            return await self._service.insist(
+            return await self._service.retry(
                 "store", lambda: asyncio.to_thread(work), StoreError, writes=False
             )
 
-        return await self._service.insist("seek", of_store, BrokerError, writes=False)
+        return await self._service.retry("seek", of_store, BrokerError, writes=False)

@@ -25,7 +25,7 @@ log = structlog.get_logger()
 
 
 async def wait_for_store(service: Service, store: Store) -> None:
-    await service.insist("store", lambda: asyncio.to_thread(store.totals), StoreError, writes=False)
+    await service.retry("store", lambda: asyncio.to_thread(store.totals), StoreError, writes=False)
 
 
 async def run_aggregator(

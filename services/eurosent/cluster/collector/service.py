@@ -39,7 +39,7 @@ async def run_collector(
     async def deliver(batch: Batch, cursors: dict[str, bytes]) -> None:
         nonlocal posts, rejects, heartbeats
         collected = clock.now()
-        await service.insist(
+        await service.retry(
             "kafka",
             lambda: asyncio.to_thread(publisher.publish, batch, cursors, collected),
             BrokerError,
@@ -54,7 +54,7 @@ async def run_collector(
 
     with Sender(settings) as sender:
         publisher = Publisher(settings, sender, name)
-        cursors = await service.insist(
+        cursors = await service.retry(
             "kafka", lambda: asyncio.to_thread(publisher.load_cursors), BrokerError, writes=False
         )
         service.started()

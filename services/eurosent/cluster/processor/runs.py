@@ -81,7 +81,7 @@ class Runs:
                 oldest = offsets_at(admin, topic, [partition], OffsetSpec.EARLIEST)
                 return topic_id(admin, topic), oldest[partition]
 
-        identity, oldest = await self._service.insist(
+        identity, oldest = await self._service.retry(
             "extent", lambda: asyncio.to_thread(ask), BrokerError, writes=False
         )
         expected = min(parcel.asked_for, first)

@@ -30,7 +30,7 @@ log = structlog.get_logger()
 async def run_processor(service: Service, settings: Settings, classifier: Classifier) -> None:
     # The first call may compile for longer than the group waits for a member.
     await asyncio.to_thread(classifier.classify, ["Euro area output grows"])
-    await service.insist(
+    await service.retry(
         "kafka", lambda: asyncio.to_thread(ensure_topics, settings), BrokerError, writes=False
     )
     log.info("Scoring.", model=classifier.model_id)
@@ -121,4 +121,4 @@ class _Processor:
                     raise BrokerError("A new partition is not known yet.") from None
                 await asyncio.gather(*receipts)
 
-        await self._service.insist("send", attempt, BrokerError)
+        await self._service.retry("send", attempt, BrokerError)
