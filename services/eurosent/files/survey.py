@@ -15,7 +15,7 @@ from eurosent.files.posts.archive import SOURCE, nothing_usable
 from eurosent.files.posts.labelled import UnknownLabelsError, labelled_of
 from eurosent.files.tables.plan import Plan, plan_for
 from eurosent.files.tables.recognise import FEED, OnNote, from_tables
-from eurosent.files.tables.table import Table
+from eurosent.files.tables.table import FileTable
 from eurosent.files.unpacking.members import Disk
 from eurosent_core.records import Reject, iso_time
 
@@ -27,7 +27,7 @@ _REJECTS_SHOWN = 5
 def survey(path: Path, options: ReadOptions, on_note: OnNote = None) -> Facts:
     """For a folder, a zip or a workbook with several tables: their sum, and each in `parts`."""
 
-    def read(table: Table, _: Disk) -> Iterator[Facts]:
+    def read(table: FileTable, _: Disk) -> Iterator[Facts]:
         plan = plan_for(table, options)
         facts = _market(plan, options) if _is_market(plan, options) else _posts(plan, options)
         yield {"file": table.name, "format": table.format, **facts}

@@ -10,7 +10,7 @@ from eurosent.files.options import ReadOptions
 from eurosent.files.tables.headers import is_blank
 from eurosent.files.tables.plan import plan_for
 from eurosent.files.tables.recognise import from_tables
-from eurosent.files.tables.table import Table
+from eurosent.files.tables.table import FileTable
 from eurosent.files.unpacking.members import Disk
 from eurosent.files.values.labels import class_of
 from eurosent.files.values.times import BadTimeError
@@ -40,7 +40,7 @@ def read_events(path: Path | str, options: ReadOptions | None = None) -> list[Ev
     given = options or ReadOptions()
     own = ReadOptions(time_zone=given.time_zone, day_first=given.day_first)
 
-    def read(table: Table, _: Disk) -> Iterator[Event]:
+    def read(table: FileTable, _: Disk) -> Iterator[Event]:
         plan = plan_for(table, own)
         plan.require("time")
         plan.roles |= {role: table.named(names)[:1] for role, names in _NAMES.items()}

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eurosent.files.tables.table import Table
+from eurosent.files.tables.table import FileTable
 from eurosent.files.values.labels import plain_name
 
 _NAMES = {
@@ -22,7 +22,7 @@ _NEARER = 4  # times nearer to the day's opening price than to the next day's
 _ROWS_EACH_WAY = 10
 
 
-def range_columns(table: Table, column: str) -> dict[str, list[str]]:
+def range_columns(table: FileTable, column: str) -> dict[str, list[str]]:
     """The open, high and low that belong to this column, by role; GDAXI.Close has GDAXI.Open."""
     found = {}
     for role, aliases in _NAMES.items():

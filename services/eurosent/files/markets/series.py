@@ -17,7 +17,7 @@ from eurosent.files.options import ReadOptions
 from eurosent.files.tables.headers import mostly
 from eurosent.files.tables.plan import Plan, plan_for
 from eurosent.files.tables.recognise import OnNote, from_tables
-from eurosent.files.tables.table import Table
+from eurosent.files.tables.table import FileTable
 from eurosent.files.tables.time_column import TIME_ROLES
 from eurosent.files.unpacking.members import Disk
 from eurosent.files.values.labels import plain_name, plain_value
@@ -65,7 +65,7 @@ class Market:
 
 
 class SeveralSeriesError(InputError):
-    def __init__(self, table: Table, choices: list[str]) -> None:
+    def __init__(self, table: FileTable, choices: list[str]) -> None:
         super().__init__(
             f"{table.name}: has several series. Choose one with --value-column and its name, "
             f"a part of its name or its column number: {table.listing(choices)}."
@@ -74,7 +74,7 @@ class SeveralSeriesError(InputError):
 
 
 def read_market(path: Path | str, options: ReadOptions, *, on_note: OnNote = None) -> Market:
-    def read(table: Table, _: Disk) -> Iterator[Market]:
+    def read(table: FileTable, _: Disk) -> Iterator[Market]:
         yield market_of(plan_for(table, options), options)
 
     market, *others = from_tables(Path(path), options, read)
@@ -177,7 +177,7 @@ def _sound(plan: Plan) -> Iterator[Chunk]:
             yield chunk
 
 
-def _holds(table: Table, alias: str, value: str) -> bool:
+def _holds(table: FileTable, alias: str, value: str) -> bool:
     return plain_value(value) in map(plain_value, table.sample[table.named(alias)[0]])
 
 
@@ -237,7 +237,7 @@ def _how_to_choose(plan: Plan) -> str:
     return "Keep one value for each day."
 
 
-def _frequency(table: Table, dates: list[date]) -> Literal["daily", "monthly"]:
+def _frequency(table: FileTable, dates: list[date]) -> Literal["daily", "monthly"]:
     gap = median([(later - earlier).days for earlier, later in pairwise(dates)] or [1])
     if gap <= 4:
         return "daily"
@@ -248,13 +248,13 @@ def _frequency(table: Table, dates: list[date]) -> Literal["daily", "monthly"]:
     )
 
 
-def _ticker(table: Table, column: str) -> str:
+def _ticker(table: FileTable, column: str) -> str:
     """yfinance puts it in a second header row."""
     first_cells = next(iter(table.sample.values()))
     return str(table.sample[column][0]) if "Ticker" in first_cells[:1] else ""
 
 
-def _titles(table: Table, column: str, where: dict[str, str]) -> str:
+def _titles(table: FileTable, column: str, where: dict[str, str]) -> str:
     """Words above the data, and those that a long table repeats in every row."""
     cells = table.sample.items()
     repeated = [
@@ -265,7 +265,7 @@ def _titles(table: Table, column: str, where: dict[str, str]) -> str:
     return " ".join(map(str, words)).replace("|", " ")
 
 
-def _fixing(table: Table, column: str, titles: str) -> tuple[time | None, str | None]:
+def _fixing(table: FileTable, column: str, titles: str) -> tuple[time | None, str | None]:
     clues = " | ".join([Path(table.name).name, " ".join(table.sample), column, titles])
     for pattern, close_time, zone in _FIXINGS:
         if re.search(pattern, clues):
@@ -273,7 +273,7 @@ def _fixing(table: Table, column: str, titles: str) -> tuple[time | None, str | 
     return None, None
 
 
-def _name(table: Table, column: str, where: dict[str, str], titles: str) -> str:
+def _name(table: FileTable, column: str, where: dict[str, str], titles: str) -> str:
     if where:
         return " ".join(where.values())
     if len(keys := set(_SERIES_KEY.findall(titles))) == 1 and not _SERIES_KEY.search(column):

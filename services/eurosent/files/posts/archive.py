@@ -12,7 +12,7 @@ from eurosent.files.limits import UnreadableError
 from eurosent.files.options import ReadOptions
 from eurosent.files.tables.plan import Plan, plan_for
 from eurosent.files.tables.recognise import OnNote, existing, from_tables
-from eurosent.files.tables.table import Table
+from eurosent.files.tables.table import FileTable
 from eurosent.files.unpacking.members import STANDARD_INPUT, Disk, files_under
 from eurosent_core.errors import InputError
 from eurosent_core.records import Batch, Reject
@@ -77,7 +77,7 @@ def _read(
         report(disk.size)
         reported = 0
 
-    def read(table: Table, disk: Disk) -> Iterator[Batch]:
+    def read(table: FileTable, disk: Disk) -> Iterator[Batch]:
         plan = plan_for(table, options)
         noted = False
         for batch in batches_of(plan):

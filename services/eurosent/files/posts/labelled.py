@@ -13,7 +13,7 @@ from eurosent.files.posts.archive import SOURCE, check_rejects, nothing_usable
 from eurosent.files.tables.headers import is_number
 from eurosent.files.tables.plan import Plan, plan_for
 from eurosent.files.tables.recognise import OnNote, existing, from_tables
-from eurosent.files.tables.table import Table
+from eurosent.files.tables.table import FileTable
 from eurosent.files.unpacking.members import Disk
 from eurosent.files.values.labels import class_of, plain_value
 from eurosent_core.errors import InputError
@@ -44,7 +44,7 @@ class Labelled:
 def read_labelled(
     paths: Sequence[Path | str], options: ReadOptions, *, on_note: OnNote = None
 ) -> Labelled:
-    def read(table: Table, _: Disk) -> Iterator[Labelled]:
+    def read(table: FileTable, _: Disk) -> Iterator[Labelled]:
         plan = plan_for(table, options)
         part = labelled_of(plan, options)
         if on_note:

@@ -10,7 +10,7 @@ from eurosent.files.options import ReadOptions
 from eurosent.files.posts.archive import SOURCE, nothing_usable
 from eurosent.files.tables.plan import Plan, plan_for
 from eurosent.files.tables.recognise import OnNote, from_tables
-from eurosent.files.tables.table import Table
+from eurosent.files.tables.table import FileTable
 from eurosent.files.unpacking.members import Disk
 from eurosent_core.records import Reject
 
@@ -41,7 +41,7 @@ def read_texts(
     """
     usable = rows_before = 0
 
-    def read(table: Table, _: Disk) -> Iterator[TextRows]:
+    def read(table: FileTable, _: Disk) -> Iterator[TextRows]:
         nonlocal usable, rows_before
         plan = plan_for(table, options)
         plan.require("text")

@@ -15,7 +15,7 @@ from eurosent.files.options import ReadOptions
 from eurosent.files.tables.csv_lines import NO_DELIMITER, Dialect, parse
 from eurosent.files.tables.csv_rows import csv_rows
 from eurosent.files.tables.headers import SAMPLE_ROWS, Header, find_header, mostly
-from eurosent.files.tables.table import Table, check_width, sample_of
+from eurosent.files.tables.table import FileTable, check_width, sample_of
 from eurosent.files.unpacking.blocks import Broken, decoded_lines, without_bom
 from eurosent.files.unpacking.members import Member
 from eurosent.files.values.labels import class_of
@@ -37,7 +37,7 @@ _CELLS_PER_CHUNK = 200_000
 _SAMPLED_CHUNKS = 2000
 
 
-def delimited_table(member: Member, options: ReadOptions) -> Table:
+def delimited_table(member: Member, options: ReadOptions) -> FileTable:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
     head = b"".join(without_bom(member.head).splitlines(keepends=True)[: 5 * SAMPLE_ROWS])
     lines = decoded_lines(head)
@@ -77,7 +77,7 @@ def _ends_in_labels(rows: list[list[str]]) -> bool:
     return mostly(class_of, [row[-1] for row in rows if row])
 
 
-def _table(member: Member, format: str, header: Header, dialect: Dialect, skip: int) -> Table:
+def _table(member: Member, format: str, header: Header, dialect: Dialect, skip: int) -> FileTable:
     check_width(member.name, len(header.names))
 
     def chunks(
@@ -97,7 +97,7 @@ def _table(member: Member, format: str, header: Header, dialect: Dialect, skip: 
 
     first = islice(chunks(None, set(header.names), SAMPLE_ROWS), _SAMPLED_CHUNKS)
     remark = f"data from line {skip + 1}" if skip > bool(header.cells) else ""
-    return Table(member.name, format, sample_of(first, header.names), chunks, remark=remark)
+    return FileTable(member.name, format, sample_of(first, header.names), chunks, remark=remark)
 
 
 def _unguarded(column: Column) -> Column:

@@ -31,7 +31,7 @@ from eurosent.files.tables.json_shapes import (
     sample_of_records,
     text_paths,
 )
-from eurosent.files.tables.table import Chunks, Table
+from eurosent.files.tables.table import Chunks, FileTable
 from eurosent.files.unpacking.blocks import Broken, line_blocks, without_bom
 from eurosent.files.unpacking.members import Member
 from eurosent.files.values.labels import plain_name
@@ -52,7 +52,7 @@ _BYTES_PER_VALUE = 64  # about what a decoded one takes
 _TEXT_NAMES = ALIASES["text"].split()
 
 
-def json_table(member: Member) -> Table | None:
+def json_table(member: Member) -> FileTable | None:
     """None if the file is not JSON."""
     head = without_bom(member.head)
     if (part := _X_ARCHIVE.match(head)) and part[1] not in _X_ARCHIVE_POSTS:
@@ -109,12 +109,12 @@ def _has_a_layout(names: Collection[str]) -> bool:
     return any(layout.fits(names) for layout in LAYOUTS.values())
 
 
-def _table(member: Member, format: str, first: list[Any], chunks: Chunks) -> Table:
+def _table(member: Member, format: str, first: list[Any], chunks: Chunks) -> FileTable:
     """A table of records like the `first`, or of the posts inside them if they are pages."""
     sample = sample_of_records(first)
     paths = [] if _has_a_layout(sample) or text_paths(first) else lists_of_posts(first)
     if not paths:
-        return Table(member.name, format, sample, chunks, is_json=True)
+        return FileTable(member.name, format, sample, chunks, is_json=True)
 
     def chunks_in_pages(layout: Layout, wanted: Collection[str]) -> Iterator[Chunk]:
         def opener(page: Record) -> list[Any]:
@@ -124,7 +124,7 @@ def _table(member: Member, format: str, first: list[Any], chunks: Chunks) -> Tab
         return chunks(replace(layout, opener=opener), wanted)
 
     sample = sample_of_records(records_under(paths, page) for page in first)
-    return Table(member.name, format, sample, chunks_in_pages, is_json=True)
+    return FileTable(member.name, format, sample, chunks_in_pages, is_json=True)
 
 
 def _line_chunks(member: Member, layout: Layout, paths: Collection[str]) -> Iterator[Chunk]:
@@ -145,7 +145,7 @@ def _place(file: str, first: int, number: int) -> str:
     return f"{file}{first + number}"
 
 
-def _document(member: Member, content: bytes) -> Table:
+def _document(member: Member, content: bytes) -> FileTable:
     content = content.rstrip(b"; \r\n")
     # A value takes at least two bytes, so a small unpacked document is surely within the limit.
     if member.depth or len(content) > MAX_DOCUMENT_VALUES:

@@ -8,14 +8,14 @@ from eurosent.files.layouts.known import Layout, raw_bytes
 from eurosent.files.layouts.rows import Chunk, Column
 from eurosent.files.limits import MIB, UnreadableError
 from eurosent.files.tables.headers import SAMPLE_ROWS
-from eurosent.files.tables.table import ROWS_PER_CHUNK, Table, check_width, sample_of
+from eurosent.files.tables.table import ROWS_PER_CHUNK, FileTable, check_width, sample_of
 from eurosent.files.unpacking.members import Member
 
 _CHUNK_BYTES = 64 * MIB
 _VALUE_BYTES = 64  # about what a decoded one takes
 
 
-def parquet_table(member: Member) -> Table:
+def parquet_table(member: Member) -> FileTable:
     import pyarrow
     import pyarrow.parquet
 
@@ -77,7 +77,7 @@ def parquet_table(member: Member) -> Table:
 
     paths = dict.fromkeys([*names, *(path for path in leaves if path not in in_lists)])
     sample = sample_of(chunks(None, paths, SAMPLE_ROWS), paths)
-    return Table(member.name, "Parquet", sample, partial(chunks, size=ROWS_PER_CHUNK))
+    return FileTable(member.name, "Parquet", sample, partial(chunks, size=ROWS_PER_CHUNK))
 
 
 def _columns(names: Iterable[str], arrays: Iterable[Any]) -> Iterator[tuple[str, Column]]:

@@ -12,7 +12,7 @@ from eurosent.files.limits import UnreadableError
 from eurosent.files.options import ReadOptions
 from eurosent.files.tables.headers import is_blank
 from eurosent.files.tables.roles import guessed_roles, series_columns, source_column
-from eurosent.files.tables.table import Table
+from eurosent.files.tables.table import FileTable
 from eurosent.files.tables.time_column import has_only_dates, parts_of_time
 from eurosent.files.tables.transposed import upright
 from eurosent.files.values.garbled import mended
@@ -28,7 +28,7 @@ _NUMBER = "\0number"  # a name that no file gives a column
 
 @dataclass
 class Plan:
-    table: Table
+    table: FileTable
     layout: Layout
     roles: dict[str, list[str]]
     where: dict[str, str]
@@ -229,7 +229,7 @@ def _joined(day: Any, clock: Any) -> Any:
     return f"{day.removesuffix(' 00:00:00')} {str(clock).strip()}"
 
 
-def plan_for(table: Table, options: ReadOptions) -> Plan:
+def plan_for(table: FileTable, options: ReadOptions) -> Plan:
     table = upright(table)
     layout = next((each for each in LAYOUTS.values() if each.fits(table.sample)), OWN)
     guesses = guessed_roles(table)

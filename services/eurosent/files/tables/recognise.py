@@ -13,7 +13,7 @@ from eurosent.files.tables.delimited import delimited_table
 from eurosent.files.tables.feeds import feed_chunk
 from eurosent.files.tables.json_tables import json_table
 from eurosent.files.tables.parquet import parquet_table
-from eurosent.files.tables.table import Table
+from eurosent.files.tables.table import FileTable
 from eurosent.files.tables.workbooks import sheet_tables
 from eurosent.files.unpacking.blocks import without_bom
 from eurosent.files.unpacking.members import Disk, Member, files_under, members, opened
@@ -30,7 +30,7 @@ _BLANK = b" \t\r\n\xef\xbb\xbf\xff\xfe"  # with the byte order marks
 _PASSED_OVER_SHOWN = 5
 
 
-def tables_in(member: Member, options: ReadOptions) -> Iterator[Table]:
+def tables_in(member: Member, options: ReadOptions) -> Iterator[FileTable]:
     head = without_bom(member.head)
     if member.early_damage and b"\n" not in head:
         raise member.early_damage
@@ -44,7 +44,7 @@ def tables_in(member: Member, options: ReadOptions) -> Iterator[Table]:
         raise UnreadableError(f"{member.name}: is a tar file. Unpack it, and give the folder.")
     elif _MARKUP.match(head):
         chunk = feed_chunk(member.whole(limits.MAX_FEED_BYTES), member.name, None)
-        yield Table(member.name, FEED, chunk.columns, lambda *_: iter([chunk]))
+        yield FileTable(member.name, FEED, chunk.columns, lambda *_: iter([chunk]))
     elif table := json_table(member):
         yield table
     elif head.startswith(b"%PDF") or len(_CONTROL.findall(head[:4096])) > 2 + len(head[:4096]) / 50:
@@ -58,7 +58,7 @@ def tables_in(member: Member, options: ReadOptions) -> Iterator[Table]:
 def from_tables(
     path: Path,
     options: ReadOptions,
-    read: Callable[[Table, Disk], Iterator[T]],
+    read: Callable[[FileTable, Disk], Iterator[T]],
     on_note: OnNote = None,
     on_done: Callable[[Disk], object] | None = None,
 ) -> Iterator[T]:

@@ -7,7 +7,7 @@ from typing import Any
 from eurosent.files.layouts.known import ALIASES
 from eurosent.files.tables.headers import are_values, is_blank, is_number, mostly
 from eurosent.files.tables.names import text_name
-from eurosent.files.tables.table import Guess, Roles, Table
+from eurosent.files.tables.table import FileTable, Guess, Roles
 from eurosent.files.tables.text_column import repeats_itself, text_columns
 from eurosent.files.tables.time_column import TIME_ROLES, is_bare_date, is_time, time_column
 from eurosent.files.values.labels import class_of, plain_name, plain_value
@@ -21,7 +21,7 @@ _GUESSED_LABEL = re.compile(r"(?i)pred|model|vader|blob|bert")
 _DETAILS = ("id", "author", "url", "lang", "outlet", "edited", "relevant")
 
 
-def guessed_roles(table: Table) -> dict[str, Guess]:
+def guessed_roles(table: FileTable) -> dict[str, Guess]:
     sample = table.sample
     time = time_column(table)
     label = _labels(table, table.named(ALIASES["label"]), table.named(ALIASES["text"])[:1])[:1]
@@ -38,7 +38,7 @@ def guessed_roles(table: Table) -> dict[str, Guess]:
     return {"text": text, "time": time} | {role: Guess(names[:1]) for role, names in named.items()}
 
 
-def _named(table: Table, role: str, texts: list[str]) -> list[str]:
+def _named(table: FileTable, role: str, texts: list[str]) -> list[str]:
     """By a usual name, or by one with the texts' prefix: `post_id` beside `post_body`."""
     usual = text_name(texts[0]) if texts else None
     words = usual.prefix if usual else ()
@@ -47,7 +47,7 @@ def _named(table: Table, role: str, texts: list[str]) -> list[str]:
     return [name for name in table.named(aliases) if table.sample[name]]
 
 
-def source_column(table: Table) -> list[str]:
+def source_column(table: FileTable) -> list[str]:
     """The column named so, unless it holds X's apps, or links."""
     return [
         name
@@ -56,7 +56,7 @@ def source_column(table: Table) -> list[str]:
     ][:1]
 
 
-def _has_own_sources(table: Table) -> bool:
+def _has_own_sources(table: FileTable) -> bool:
     """Outside our own layout, "source" means an outlet, and outlets must share one baseline."""
     if not {"time", "text", "source"} <= table.sample.keys():
         return False
@@ -65,7 +65,7 @@ def _has_own_sources(table: Table) -> bool:
     )
 
 
-def series_columns(table: Table, roles: Roles) -> list[str]:
+def series_columns(table: FileTable, roles: Roles) -> list[str]:
     """The columns of numbers, without the dates or a count of the rows."""
 
     def is_a_count(name: str) -> bool:
@@ -83,7 +83,7 @@ def series_columns(table: Table, roles: Roles) -> list[str]:
     return found and found + [n for n in names if n not in found and starts_later(table.sample[n])]
 
 
-def _are_remarks(table: Table, texts: str, times: str) -> bool:
+def _are_remarks(table: FileTable, texts: str, times: str) -> bool:
     """Beside daily values, a column that is mostly empty or repeats itself holds no posts."""
     cells = table.sample[texts]
     is_sparse = 2 * sum(map(is_blank, cells)) >= len(cells)
@@ -94,14 +94,14 @@ def _are_remarks(table: Table, texts: str, times: str) -> bool:
     return is_daily and any(_are_measurements(table, name) for name in others)
 
 
-def _are_measurements(table: Table, name: str) -> bool:
+def _are_measurements(table: FileTable, name: str) -> bool:
     """Whether a column's numbers have decimals or a name such as Close, unlike ids and likes."""
     cells = table.sample[name]
     has_decimals = any(re.search(r"[.,]\d*[1-9]\d*$", bare(cell) or "") for cell in cells)
     return (has_decimals or name in table.named(ALIASES["value"])) and are_values(cells)
 
 
-def _labels(table: Table, usual: list[str], texts: list[str]) -> list[str]:
+def _labels(table: FileTable, usual: list[str], texts: list[str]) -> list[str]:
     """The columns of labels, likeliest first. A model's output beside them is not one."""
     sample = table.sample
     words = table.holding(class_of, (name for name in sample if name not in texts))

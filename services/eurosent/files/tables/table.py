@@ -54,7 +54,7 @@ def sample_of(chunks: Iterable[Chunk], names: Iterable[str]) -> dict[str, list[A
 
 
 @dataclass
-class Table:
+class FileTable:
     """`sample` holds the first values of every column. Each call of `chunks` starts afresh."""
 
     name: str

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from eurosent.files.tables.headers import is_blank, is_number, mostly
 from eurosent.files.tables.names import is_about_another_thing, text_name
-from eurosent.files.tables.table import Guess, Table
+from eurosent.files.tables.table import FileTable, Guess
 from eurosent.files.values.labels import plain_name
 from eurosent.files.values.times import looks_like_time
 
@@ -24,7 +24,7 @@ class _Rank(NamedTuple):
     prefix_words: int
 
 
-def text_columns(table: Table, taken: Collection[str]) -> Guess:
+def text_columns(table: FileTable, taken: Collection[str]) -> Guess:
     """The best column comes first, then those that stand in where it is empty."""
     cells = {name: column for name, column in table.sample.items() if name not in taken and column}
     phrases = _about_the_post(table.holding(_is_phrase, cells))
@@ -69,7 +69,7 @@ def _rank(name: str, cells: Sequence[Any], has_phrases: bool, has_rival: bool) -
     return _Rank(is_unlikely, bool(usual.prefix), usual.rank, len(usual.prefix))
 
 
-def _stand_ins(table: Table, best: str, others: list[str]) -> list[str]:
+def _stand_ins(table: FileTable, best: str, others: list[str]) -> list[str]:
     """A monitoring service gives an article a headline, but a tweet only a sentence."""
     cells = table.sample[best]
     if all(map(is_blank, cells)):

@@ -7,7 +7,7 @@ from typing import Any
 from eurosent.files.layouts.known import ALIASES
 from eurosent.files.tables.headers import are_dates_below_remarks, mostly
 from eurosent.files.tables.names import names_a_time, names_another_time
-from eurosent.files.tables.table import Guess, Roles, Table
+from eurosent.files.tables.table import FileTable, Guess, Roles
 from eurosent.files.values.times import CLOCK, BadTimeError, TimeReader, looks_like_time
 from eurosent.files.values.zones import zone_in_heading, zone_named
 
@@ -20,7 +20,7 @@ _ZONE_STEP = timedelta(minutes=15)
 _DAY = timedelta(days=1)
 
 
-def time_column(table: Table) -> Guess:
+def time_column(table: FileTable) -> Guess:
     """`rivals` are other columns that are as likely, but give other days."""
     usual = table.named(ALIASES["time"])
     best, *equals = table.holding(is_time, usual)[:1] or _likeliest(table) or [""]
@@ -32,7 +32,7 @@ def time_column(table: Table) -> Guess:
     return Guess([exact], rivals and [best, *rivals])
 
 
-def _likeliest(table: Table) -> list[str]:
+def _likeliest(table: FileTable) -> list[str]:
     """Of the columns of times that have no usual name."""
     first = next(iter(table.sample), "")
     if are_dates_below_remarks(table.sample.get(first, ())):
@@ -56,7 +56,7 @@ def _is_in_a_column_of_times(cell: Any) -> bool:
     return cell in ("Ticker", "Date") or looks_like_time(cell)  # yfinance writes these above them
 
 
-def _is_more_exact(table: Table, name: str, than: str) -> bool:
+def _is_more_exact(table: FileTable, name: str, than: str) -> bool:
     """Whether a column gives the other's times, and adds the clock or zone that these lack."""
 
     def is_more_exact(pair: tuple[Any, Any]) -> bool:
@@ -72,7 +72,7 @@ def _is_more_exact(table: Table, name: str, than: str) -> bool:
     return mostly(is_more_exact, _pairs(table, name, than))
 
 
-def _are_within_a_day(table: Table, one: str, other: str) -> bool:
+def _are_within_a_day(table: FileTable, one: str, other: str) -> bool:
     def are_close(pair: tuple[Any, Any]) -> bool:
         a, b = map(_as_written, pair)
         return not (a and b) or abs(a.date() - b.date()) <= _DAY
@@ -80,11 +80,11 @@ def _are_within_a_day(table: Table, one: str, other: str) -> bool:
     return mostly(are_close, _pairs(table, one, other))
 
 
-def _pairs(table: Table, one: str, other: str) -> list[tuple[Any, Any]]:
+def _pairs(table: FileTable, one: str, other: str) -> list[tuple[Any, Any]]:
     return list(zip(table.sample[one], table.sample[other], strict=False))
 
 
-def parts_of_time(table: Table, column: str) -> Roles:
+def parts_of_time(table: FileTable, column: str) -> Roles:
     """The columns that complete a time: its year and month, its clock, or its zone."""
     year, month, day = map(table.named, ("year jahr année", "month monat mois", "day tag jour"))
     parts = {}
@@ -98,7 +98,7 @@ def parts_of_time(table: Table, column: str) -> Roles:
     return {role: names[:1] for role, names in parts.items() if names}
 
 
-def has_only_dates(table: Table, column: str) -> bool:
+def has_only_dates(table: FileTable, column: str) -> bool:
     return mostly(is_bare_date, table.sample.get(column, ()))
 
 

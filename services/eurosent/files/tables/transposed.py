@@ -6,11 +6,11 @@ from eurosent.files.layouts.known import OWN
 from eurosent.files.layouts.rows import Chunk, Column
 from eurosent.files.limits import MAX_COLUMNS, MAX_SIDEWAYS_CELLS, UnreadableError
 from eurosent.files.tables.headers import is_blank, is_row_of_dates
-from eurosent.files.tables.table import Table
+from eurosent.files.tables.table import FileTable
 from eurosent.files.values.times import looks_like_time
 
 
-def upright(table: Table) -> Table:
+def upright(table: FileTable) -> FileTable:
     """Such a table with a series in each column, and any other table as it is."""
     headings = [name for name in table.sample if not name.isdecimal()]
     if not is_row_of_dates(headings):

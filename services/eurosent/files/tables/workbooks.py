@@ -14,7 +14,7 @@ from eurosent.files.layouts.rows import Chunk
 from eurosent.files.limits import MIB, UnreadableError
 from eurosent.files.options import ReadOptions
 from eurosent.files.tables.headers import SAMPLE_ROWS, Header, find_header, is_blank
-from eurosent.files.tables.table import ROWS_PER_CHUNK, Table, check_width, sample_of
+from eurosent.files.tables.table import ROWS_PER_CHUNK, FileTable, check_width, sample_of
 from eurosent.files.unpacking.members import Member
 from eurosent.files.values.labels import plain_name
 from eurosent_core.errors import InputError
@@ -22,7 +22,7 @@ from eurosent_core.errors import InputError
 _LOADER = [sys.executable, "-P", "-m", "eurosent.files.tables.sheet_loader"]
 
 
-def sheet_tables(member: Member, options: ReadOptions) -> Iterator[Table]:
+def sheet_tables(member: Member, options: ReadOptions) -> Iterator[FileTable]:
     """One table for each sheet that is not empty."""
     names, sheets = _loaded(member, options.sheet)
     if not sheets:
@@ -58,7 +58,7 @@ def _loaded(member: Member, sheet: str | None) -> Any:
 
 def _sheet_table(
     name: str, rows: Sequence[Sequence[Any]], numbers: Sequence[int], options: ReadOptions
-) -> Table:
+) -> FileTable:
     check_width(name, len(rows[0]))
     unnamed = [str(number + 1) for number in range(len(rows[0]))]
     header = find_header(rows[:SAMPLE_ROWS], options) or Header(unnamed, 0, 0)
@@ -84,4 +84,6 @@ def _sheet_table(
     sample = sample_of(chunks(None, set(header.names), SAMPLE_ROWS), header.names)
     above = rows[: header.start - bool(header.cells)]
     titles = " ".join(str(cell) for row in above for cell in row if cell)
-    return Table(name, "a workbook", sample, partial(chunks, size=ROWS_PER_CHUNK), titles=titles)
+    return FileTable(
+        name, "a workbook", sample, partial(chunks, size=ROWS_PER_CHUNK), titles=titles
+    )
