@@ -54,7 +54,7 @@ class Progress(Struct):
     start: int | None = None
     closed_to: int | None = None
     tick: int | None = None
-    history_to: int = 0
+    archive_to: int = field(default=0, name="history_to")  # its name since format 1
     outside_seen: int | None = None
     sources: dict[str, SourceProgress] = field(default_factory=dict)
     gaps: list[Gap] = field(default_factory=list)
@@ -115,11 +115,11 @@ class Progress(Struct):
     def last_pulse_at(self, collector: str) -> int:
         return max((pulse.at for pulse in self.pulses.get(collector, {}).values()), default=0)
 
-    def close_history(self, start: int, end: int, sources: Iterable[str]) -> None:
+    def close_archive(self, start: int, end: int, sources: Iterable[str]) -> None:
         """Close an archive that has been loaded whole. Its alerts are not for sending."""
         if self.closed_to is not None:
             self._start_afresh()
-        self.start, self.closed_to, self.history_to = start, end, end
+        self.start, self.closed_to, self.archive_to = start, end, end
         self.gaps += [Gap(name, end, None, outage=False) for name in sources]
 
     def _is_live(self, name: str) -> bool:

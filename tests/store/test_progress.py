@@ -125,7 +125,7 @@ def test_a_source_that_never_starts_has_an_outage_even_if_it_is_the_only_one():
 
 def test_a_source_that_never_starts_after_its_warm_up_has_an_outage_from_then():
     progress = Progress()
-    progress.close_history(T - 90_000, T - 9000, ["x"])
+    progress.close_archive(T - 90_000, T - 9000, ["x"])
     tick(progress, T, T + 1800, lambda now: [Heartbeat("x", "down")])
 
     assert progress.gaps == [Gap("x", T - 9000, T, outage=False), Gap("x", T, None, outage=True)]
@@ -256,7 +256,7 @@ def test_a_file_of_a_live_sources_old_posts_does_not_end_its_outage():
 
 def test_outside_posts_end_an_absence_at_the_earliest_whichever_comes_first():
     progress = Progress()
-    progress.close_history(T - 90_000, T - 9000, ["desk"])
+    progress.close_archive(T - 90_000, T - 9000, ["desk"])
     for time in (T - 20_000, T + 10, T - 590, T - 290):
         progress.note_outside_posts({"desk": np.array([time])})
 

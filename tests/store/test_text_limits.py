@@ -13,7 +13,7 @@ from tests.store.test_watching import END, stream
 def test_an_alert_loses_its_social_quotes_at_their_limit(tmp_path, source, days):
     with open_store(load_settings(data_dir=tmp_path), create=True) as store:
         store.commit([scored(*(made._replace(source=source) for made in stream()))], NOW)
-        store.close_history(DAY, END)
+        store.close_archive(DAY, END)
         store.watch(12)
 
         store.commit([scored()], NOW + days * DAY_S - 60)

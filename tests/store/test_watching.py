@@ -38,7 +38,7 @@ def test_live_and_whole_give_the_same_alerts_and_history_sends_none(connect):
     live, whole = connect("live"), connect("whole")
     run_live(live)
     whole.commit([scored(*stream())], NOW)
-    whole.close_history(DAY, END)
+    whole.close_archive(DAY, END)
     whole.watch(12)
 
     (alert,) = live.alerts()
@@ -135,7 +135,7 @@ def test_an_offline_first_run_is_no_baseline_and_history_replaces_it(store):
     run_offline(store, END + HOUR_S)
     assert not store.has_baseline()
     store.commit([scored(*stream())], NOW)
-    store.close_history(DAY, END, ["test"])
+    store.close_archive(DAY, END, ["test"])
     store.watch(12)
 
     assert store.has_baseline()
@@ -179,13 +179,13 @@ def test_an_outside_producer_that_follows_a_load_alerts_as_a_replay(connect, loa
     live, whole = connect("live"), connect("whole")
     first, loaded, end = SHIFT - 3 * DAY_S, SHIFT - 2 * HOUR_S, SHIFT + 3 * HOUR_S
     whole.commit([scored(*stream(first, end))], NOW)
-    whole.close_history(first, end)
+    whole.close_archive(first, end)
     whole.watch(12)
 
     done = tuple(Heartbeat(name, "done", first, loaded) for name in ("archive", "test"))
     live.commit([scored(*stream(first, loaded))], NOW)
     if loaded_by == "warm-up":
-        live.close_history(first, loaded, ["test"])
+        live.close_archive(first, loaded, ["test"])
     else:
         collector = "live-files" if loaded_by == "load" else "live"
         live.commit([scored(pulses=[Pulse(collector, loaded, done)])], NOW)

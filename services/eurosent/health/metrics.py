@@ -111,7 +111,7 @@ class StoreCollector(Collector):
         yield "posts_read_total", (), totals.pop("read")
         yield from (("posts_accounted_total", (name,), count) for name, count in totals.items())
 
-        alerts = [alert for alert in store.alerts() if alert.time > progress.history_to]
+        alerts = [alert for alert in store.alerts() if alert.time > progress.archive_to]
         alerts = [alert for alert in alerts if alert.source != KAFKA]  # losses have their series
         kinds = Counter(alert.kind for alert in alerts)
         yield from (("alerts_total", (k,), kinds[k]) for k in ("tone", "surge", "silence"))

@@ -13,7 +13,7 @@ from eurosent.files.options import ReadOptions
 from eurosent.reports.counts_csv import write_counts
 from eurosent.reports.dropped import DroppedRows, Row
 from eurosent.reports.replay import write_report
-from eurosent.runners.history import first_stray_day
+from eurosent.runners.archives import first_stray_day
 from eurosent.runners.reading import read_with_progress
 from eurosent.runners.replay_store import ReplayStore
 from eurosent.runtime.clock import Clock
@@ -77,7 +77,7 @@ def replayed(
             dropped.add(batch, scored)
         strays_from = first_stray_day(store, now)
         if watched := store.span_with_baseline(strays_from):
-            store.close_history(*watched)
+            store.close_archive(*watched)
             store.watch(settings.alerts_per_year)
         if since:
             _note(notes, _baseline_note(since, baseline_posts))

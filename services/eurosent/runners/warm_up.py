@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from eurosent.files.options import ReadOptions
 from eurosent.files.posts.archive import SOURCE, read_archive
-from eurosent.runners.history import count_all
+from eurosent.runners.archives import count_all
 from eurosent.runners.reading import read_with_progress
 from eurosent.runtime.clock import Clock
 from eurosent.settings import Settings
@@ -46,7 +46,7 @@ def load_baseline(
             "Give another, or leave out --warm-up."
         )
     start, end = span[0], min(span[1], bucket_start(int(now)))
-    store.close_history(start, end, {name.source for name in store.counts(width_s=DAY_S).names})
+    store.close_archive(start, end, {name.source for name in store.counts(width_s=DAY_S).names})
     store.watch(settings.alerts_per_year)
     log.info(
         f"warmed up on {store.totals().counted:,} posts from {iso_time(start)} to {iso_time(end)}; "

@@ -88,7 +88,7 @@ def _replace(tx: Transaction, tables: Tables, old: Watcher, new: Watcher) -> Non
     outbox = load(tx, "outbox", Outbox)
     outbox.unannounced |= {alert.id for alert in opened}
     tx.save("outbox", pack(outbox))
-    loaded_to = load(tx, "progress", Progress).history_to
+    loaded_to = load(tx, "progress", Progress).archive_to
     enqueue(tx, [each for each in ended if each.time > loaded_to], {each.id for each in ended})
     save_alerts(tx, tables, ended + opened, known)
     tx.save("watcher", new.dump())

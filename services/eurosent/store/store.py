@@ -92,11 +92,11 @@ class Store:
         """The alerts up to there were sent before the store went back, and are not sent again."""
         self.backend.write("alerts", lambda tx: tx.save("told", pack(before)))
 
-    def close_history(self, start: int, end: int, sources: Collection[str] = ()) -> None:
+    def close_archive(self, start: int, end: int, sources: Collection[str] = ()) -> None:
         def close(tx: Transaction) -> None:
             progress = load(tx, "progress", Progress)
-            if not progress.history_to:  # another aggregator may have been first
-                progress.close_history(start, end, sources)
+            if not progress.archive_to:  # another aggregator may have been first
+                progress.close_archive(start, end, sources)
                 tx.save("progress", pack(progress))
 
         self.backend.write("counts", close)
@@ -272,7 +272,7 @@ class Store:
     def has_baseline(self) -> bool:
         """Whether history has been loaded, or the watcher has learnt from live stories."""
         status = self.watch_status()
-        return bool(self.progress().history_to or (status and status.topics))
+        return bool(self.progress().archive_to or (status and status.topics))
 
     def watched_to(self) -> int | None:
         return self._load("position", Position).watched_to

@@ -71,7 +71,7 @@ def watch_step(tx: Transaction, tables: Tables, alerts_per_year: float) -> list[
     )
     if until == progress.closed_to:
         alerts += watcher.end_recovered(progress.gaps)
-    for_sending = abandoned + [alert for alert in alerts if alert.time > progress.history_to]
+    for_sending = abandoned + [alert for alert in alerts if alert.time > progress.archive_to]
     if alerts := abandoned + alerts:
         known = tx.get(tables.alerts, {alert_key(alert.id) for alert in alerts})
         enqueue(tx, for_sending, {alert.id for alert in alerts if alert_key(alert.id) in known})

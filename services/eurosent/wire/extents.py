@@ -8,7 +8,7 @@ from kafka.admin import OffsetSpec
 
 from eurosent.store.offsets import Extent
 from eurosent.wire.connection import BrokerError
-from eurosent.wire.topics import Names, _group_offsets, partition_counts
+from eurosent.wire.topics import Names, group_offsets, partition_counts
 
 
 def topic_id(admin: KafkaAdminClient, topic: str) -> str:
@@ -29,7 +29,7 @@ def offsets_at(
 
 def committed(admin: KafkaAdminClient, group: str, topic: str) -> dict[int, Any]:
     """Each has an `offset` and its `metadata`."""
-    found = _group_offsets(admin, group).get(group, {})
+    found = group_offsets(admin, group).get(group, {})
     return {p.partition: at for p, at in found.items() if p.topic == topic and at.offset >= 0}
 
 

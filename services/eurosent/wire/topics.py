@@ -144,7 +144,7 @@ def group_lag(
     places = [TopicPartition(topic, partition) for partition in partitions]
     if not places:
         return 0
-    committed = _group_offsets(admin, group).get(group, {})
+    committed = group_offsets(admin, group).get(group, {})
     firsts = admin.list_partition_offsets(dict.fromkeys(places, OffsetSpec.EARLIEST))
     ends = admin.list_partition_offsets(dict.fromkeys(places, OffsetSpec.LATEST))
     if before is not None:
@@ -160,7 +160,7 @@ def group_lag(
     )
 
 
-def _group_offsets(admin: KafkaAdminClient, group: str) -> Any:
+def group_offsets(admin: KafkaAdminClient, group: str) -> Any:
     """A new broker starts its group coordinator only when it is first asked for one."""
     deadline = time.monotonic() + CONNECT_TIMEOUT_S
     while time.monotonic() < deadline:
