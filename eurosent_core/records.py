@@ -51,11 +51,15 @@ class Reject(Struct, frozen=True):
     raw: bytes
 
 
-class Deletion(Struct, frozen=True):
-    """The author withdrew a post: its text must go, its count stays."""
+class Deletion(Struct, frozen=True, omit_defaults=True):
+    """The author withdrew a post: its text must go, its count stays.
+
+    A deleted account is one with an `author` and an empty `id`, which the history looks up.
+    """
 
     source: str
     id: str
+    author: str | None = None
 
 
 SourceStatus = Literal["starting", "live", "waiting", "down", "done"]

@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta
 
 import msgspec
 
+from eurosent.history.history import keep_history
+from eurosent.history.upkeep import merge
 from eurosent.settings import load_settings
 from eurosent.store import open_store
 from eurosent_core import Classifier
@@ -61,5 +63,7 @@ def write_inputs(folder):
 
 
 def fill_store(**where):
-    with open_store(load_settings(**where), create=True) as store:
+    with open_store(settings := load_settings(**where), create=True) as store:
+        history = keep_history(store, settings)
         store.commit([score(Batch(posts()), Classifier.load())], NOW.timestamp())
+        merge(history, list(history.committed_pieces().values()))

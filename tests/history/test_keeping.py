@@ -117,6 +117,21 @@ def test_a_deleted_text_is_hidden_at_once_and_removed_by_the_sweep(history, sett
     assert (kept["label"], kept["time"]) == ("positive", gone[0].time)
 
 
+def test_a_deleted_account_loses_all_its_texts_in_the_history_and_the_store(history, settings):
+    theirs = [post(str(n), text=f"{GOOD} {n}", author="gone") for n in range(3)]
+    commit(history.store, [*theirs, post("9", author="stays"), post("8")])
+    merged(history)
+    commit(history.store, deletions=[Deletion("test", "", "gone")])
+    assert texts_shown(history) == [post().text] * 2
+
+    merged(history)
+    Sweeper(history, Limits.of(settings)).sweep(NOW)
+
+    assert GOOD not in bytes_on_disk(history)
+    kept = history.store.examples(0, NOW) + history.store.latest()
+    assert {example.text for example in kept} == {post().text}
+
+
 def test_each_source_keeps_its_texts_for_its_own_time_from_their_arrival(history, settings):
     sources = ["feeds", "desk", "archive", "bluesky", "x"]
     posts = [post(text, text=text, source=name) for name in sources for text in (GOOD, CHATTER)]

@@ -132,9 +132,10 @@ def test_deleted_posts_and_the_posts_of_deleted_accounts_are_withdrawn():
     ]
     with JetstreamMock(events) as host, Collecting(bluesky(host.url)) as run:
         run.until_covered(T)
-    assert [gone.id for gone in run.got.deletions] == [
+    assert [gone.id or gone.author for gone in run.got.deletions] == [
         post_uri("old"),
         post_uri("1", "did:plc:gone"),
+        "did:plc:gone",
     ]
 
 

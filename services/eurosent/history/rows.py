@@ -100,7 +100,10 @@ def score_columns(scored: Scored) -> dict[str, pa.Array]:
 
 def from_deletions(deletions: Sequence[Deletion], arrived: int) -> Table:
     """A deletion is a row with no time."""
-    rows = [{"source": d.source, "id": d.id, "arrived": arrived * 1000} for d in deletions]
+    rows = [
+        {"source": d.source, "id": d.id, "author": d.author, "arrived": arrived * 1000}
+        for d in deletions
+    ]
     return Table.from_pylist(rows, SCHEMA)
 
 
@@ -149,8 +152,10 @@ def without_personal(table: Table, chosen: pa.Array) -> Table:
 def is_deleted(table: Table, deletions: Table) -> pa.Array:
     deleted = pa.repeat(False, len(table))
     for source in deletions["source"].unique():
-        ids = deletions["id"].filter(pc.equal(deletions["source"], source))
-        found = pc.and_(pc.equal(table["source"], source), pc.is_in(table["id"], ids))
+        own = deletions.filter(pc.equal(deletions["source"], source))
+        by_author = pc.is_in(table["author"], own["author"].drop_null())
+        is_named = pc.or_(pc.is_in(table["id"], own["id"]), by_author)
+        found = pc.and_(pc.equal(table["source"], source), is_named)
         deleted = pc.or_(deleted, found)
     return deleted
 

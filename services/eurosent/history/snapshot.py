@@ -20,7 +20,7 @@ class Snapshot:
 
     def __init__(self, files: Files, incoming: Table, deletions: Table) -> None:
         self._files, self._incoming = files, incoming
-        names = ["source", "id"]
+        names = ["source", "id", "author"]
         self._deletions = pa.concat_tables([deletions.select(names), files.read(DELETED, names)])
         self.parts = dict(files.parts())
         self._incoming_days = bucket_start(rows.seconds(incoming), DAY_S)

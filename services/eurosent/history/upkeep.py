@@ -20,6 +20,7 @@ from eurosent.history.folder import UNFINISHED, File
 from eurosent.history.history import History
 from eurosent.store.tables import FOREVER_S
 from eurosent_core.counting.counts import DAY_S, HOUR_S, Ints, bucket_start, run_starts
+from eurosent_core.records import Deletion
 
 if TYPE_CHECKING:
     from eurosent.settings import Settings
@@ -154,9 +155,19 @@ class Sweeper:
             frozenset(with_text["source"].unique().to_pylist()),
         )
 
+    def _tell_store_of_deleted_accounts(self, table: Table, deletions: Table) -> None:
+        """The store has texts too, and knows a post only by its id."""
+        accounts = deletions.filter(pc.is_valid(deletions["author"]))
+        if not len(accounts):
+            return
+        theirs = table.select(["source", "id"]).filter(rows.is_deleted(table, accounts))
+        if len(theirs):
+            self._history.store.forget_texts([Deletion(**each) for each in theirs.to_pylist()])
+
     def _clean(self, part: File, deletions: Table, due_by: float, arrived_by: float) -> None:
         files = self._history.files
         before = table = files.read(part.name)
+        self._tell_store_of_deleted_accounts(table, deletions)
         if (too_old := rows.seconds(table, "arrived") < arrived_by).any():
             table = table.filter(~too_old)
         overdue = pa.array(self._limits.text_deadlines(table) <= due_by)

@@ -48,7 +48,8 @@ class Firehose:
     def __init__(self, source: str, keywords: Keywords) -> None:
         self._source = source
         self._keywords = keywords
-        # A deleted account's event names no posts, so we must know which were its own.
+        # A deleted account's event names no posts. The history finds them within an hour, and
+        # the latest are remembered here, so that they go at once.
         self._posts_by_author: OrderedDict[str, list[str]] = OrderedDict()
 
     def select(self, frames: list[bytes], where: str) -> tuple[Batch, list[float]]:
@@ -79,6 +80,7 @@ class Firehose:
         for author in deleted_accounts:
             ids = self._posts_by_author.pop(author, [])
             batch.deletions += [Deletion(self._source, id) for id in ids]
+            batch.deletions.append(Deletion(self._source, "", author))
         return batch, times
 
     def _remember(self, author: str, id: str) -> None:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Self
 
+import numpy as np
+
 from eurosent.store import offsets, recount, told
 from eurosent.store.backend import Backend, Result, Transaction, seeing_own_documents
 from eurosent.store.commit import AppendToHistory, Ledger, Totals, commit
@@ -17,7 +19,7 @@ from eurosent_core.counting.progress import Progress
 from eurosent_core.counting.scored import Scored
 from eurosent_core.counting.series import TONE, StoredSeries
 from eurosent_core.counting.tally import COUNT_WIDTH
-from eurosent_core.records import Alert, Example, Reject
+from eurosent_core.records import Alert, Deletion, Example, Reject
 
 if TYPE_CHECKING:
     from eurosent_core.alerts.watcher import WatchStatus
@@ -123,6 +125,20 @@ class Store:
             return set(tx.get(self._tables.pieces, numbers))
 
         return find(tx) if tx else self.backend.read(find)
+
+    def forget_texts(self, deletions: list[Deletion]) -> None:
+        nothing = Scored(recount.NO_POSTS, [], np.zeros(0, np.float32), {}, deletions=deletions)
+        self._write_counts(
+            lambda tx: commit(
+                tx,
+                self._tables,
+                [nothing],
+                load(tx, "ledger", Ledger).committed_at,
+                {},
+                False,
+                None,
+            )
+        )
 
     def lease(self, holder: str, now: float, seconds: float, *, renewing: bool = False) -> bool:
         """Let one holder at a time change a history that has no lock of its own."""
