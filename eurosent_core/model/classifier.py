@@ -17,7 +17,7 @@ from eurosent_core.model.explanation import Explanation, deciding_words
 from eurosent_core.model.file import Model
 from eurosent_core.model.linear import Linear
 from eurosent_core.model.recipe import Weighting
-from eurosent_core.model.result import Classification, decide
+from eurosent_core.model.result import NO_LANGUAGE, Classification, decide
 from eurosent_core.model.vectors import Columns, Rows, weigh_rows
 from eurosent_core.records import CLASSES, LABELS, NEGATIVE, POSITIVE, UNDECIDED
 from eurosent_core.text.packing import PACK_TEXTS, pack, packs
@@ -46,6 +46,7 @@ class BaseClassifier:
     ) -> None:
         self.model = model
         self.model_id = model.id
+        self.languages = model.languages
         self.trained_period = model.trained_period
         self.topic_names = topic_names(model.lexicon, topics or {})
         new = [name.lower() for name in topics or () if not is_built_in(name, model.lexicon)]
@@ -84,24 +85,31 @@ class BaseClassifier:
         raise TypeError("this model is not linear; serve it with eurosent_core.Classifier")
 
     def classify(
-        self, texts: Sequence[str], langs: Sequence[str | None] | None = None
+        self,
+        texts: Sequence[str],
+        langs: Sequence[str | None] | None = None,
+        homes: Sequence[str | None] | None = None,
     ) -> Classification:
-        """`langs` are the sources' language tags, where they gave any."""
+        """`langs` are the sources' language tags, where they gave any. `homes` are the outlets'
+        countries, as lower-case ISO codes; a person's post has none.
+        """
         if isinstance(texts, str):
             raise TypeError("classify takes a list of texts; put a single text in a list")
         texts = texts if isinstance(texts, list) else list(texts)
         if langs is not None and len(langs := list(langs)) != len(texts):
             raise ValueError(f"{len(langs)} language tags for {len(texts)} texts")
+        if homes is not None and len(homes := list(homes)) != len(texts):
+            raise ValueError(f"{len(homes)} homes for {len(texts)} texts")
         if len(texts) >= _THREADED_FROM and usable_cores() > 1:
             # No pool starts once the main thread has ended, or past a limit on threads.
             with suppress(RuntimeError):
                 return self._in_threads(texts, langs)
-        result = Classification.blank(len(texts))
+        result = Classification.blank(len(texts), self.languages)
         self._fill(result, texts, langs, 0)
         return result
 
     def _in_threads(self, texts: list[str], langs: Sequence[str | None] | None) -> Classification:
-        result = Classification.blank(len(texts))
+        result = Classification.blank(len(texts), self.languages)
 
         def fill_from(start: int) -> None:
             self._fill(result, texts[start : start + PACK_TEXTS], langs, start)
@@ -135,6 +143,7 @@ class BaseClassifier:
             decide(
                 probabilities, reading.known, foreign, odds, reading.cues, codes, scores, relevant
             )
+            result.lang_codes[span] = np.where(codes == UNDECIDED, NO_LANGUAGE, 0)
             result.topic_masks[span], result.stories[span] = reading.topics, reading.tokens.stories
             result.labels[span] = _LABELS.take(codes).tolist()
             result.scores[span], result.relevant[span] = scores.tolist(), relevant.tolist()
@@ -151,8 +160,8 @@ class BaseClassifier:
         except IndexError:
             return self._reader.twin()
 
-    def explain(self, text: str, lang: str | None = None) -> Explanation:
-        result = self.classify([text], [lang])
+    def explain(self, text: str, lang: str | None = None, home: str | None = None) -> Explanation:
+        result = self.classify([text], [lang], [home])
         words, undecided = [], None
         reader = self._borrow_reader()
         reading = reader.read(pack([text]), with_origins=True)
@@ -170,6 +179,7 @@ class BaseClassifier:
         return Explanation(
             result.labels[0], result.scores[0], tuple(words), result.relevant[0],
             gate.reason(int(reading.cues[0]), odds[0]), result.topics[0], undecided,
+            result.langs[0],
         )  # fmt: skip
 
     def _rows(self, reading: Reading) -> Rows:

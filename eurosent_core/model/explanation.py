@@ -29,6 +29,7 @@ class Explanation(Struct, frozen=True):
     reason: str
     topics: tuple[str, ...]
     undecided_because: str | None = None
+    lang: str | None = None
 
     def summary(self) -> str:
         words = ", ".join(f"{word.word} {word.weight:+.2f}" for word in self.words)

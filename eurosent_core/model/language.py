@@ -29,7 +29,7 @@ _NO_LANGUAGE = {"", "und", "un", "zxx", "mul", "art", "qam", "qct", "qht", "qme"
 
 
 @lru_cache(maxsize=1024)
-def _tagged(tag: str | None) -> str | None:
+def language_of_tag(tag: str | None) -> str | None:
     code = (tag or "").strip().lower().replace("_", "-").partition("-")[0]
     return None if code in _NO_LANGUAGE else "en" if code in ("eng", "english") else code
 
@@ -39,7 +39,7 @@ def detect(text: str) -> str | None:
     if not text.isprintable():  # the detector raises on control characters
         text = " ".join(filter(str.isprintable, text.split()))
     code: str = pycld2.detect(text, isPlainText=True)[2][0][1]
-    return _tagged(code)
+    return language_of_tag(code)
 
 
 def find_foreign(
@@ -59,7 +59,7 @@ def find_foreign(
     if languages != ("en",):
         guesses[(guesses != _ENGLISH) | ("en" not in languages)] = _UNSURE
     if tags is not None and (
-        others := {t for t in set(tags) if _tagged(t) not in (None, *languages)}
+        others := {t for t in set(tags) if language_of_tag(t) not in (None, *languages)}
     ):
         guesses[[tag in others for tag in tags]] = _FOREIGN
     foreign: Flags = guesses == _FOREIGN

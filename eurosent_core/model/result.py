@@ -8,13 +8,16 @@ from eurosent_core.kernels.arrays import Flags, Floats, Ints, Masks, kernel
 from eurosent_core.records import CLASSES, NEGATIVE, NEUTRAL, POSITIVE, UNDECIDED
 from eurosent_core.text.phrases import ADDED_WORD
 
+NO_LANGUAGE = -1
+
 
 @dataclass(slots=True, eq=False)
 class Classification:
     """Everything follows the input's order. The arrays repeat the lists, for the pipeline.
 
     A label's code is its place in `LABELS`; bit i of a mask is `topic_names[i]`. Columns of
-    `probabilities` follow `CLASSES`, and are a third each for an undecided post.
+    `probabilities` follow `CLASSES`, and are a third each for an undecided post. A language's code
+    is its place in `languages`, or NO_LANGUAGE for an undecided post.
     """
 
     labels: list[str]
@@ -27,16 +30,24 @@ class Classification:
     topic_masks: Masks
     stories: Ints
     probabilities: Floats
+    lang_codes: np.ndarray
+    languages: tuple[str, ...]
     terms: int = 0
     unknown_terms: int = 0
 
     @classmethod
-    def blank(cls, count: int) -> "Classification":
+    def blank(cls, count: int, languages: tuple[str, ...]) -> "Classification":
         return cls(
             [""] * count, [0.0] * count, [False] * count, [()] * count,
             np.empty(count, np.int8), np.empty(count), np.empty(count, np.bool_),
             np.empty(count, np.uint64), np.empty(count, np.int64), np.empty((count, len(CLASSES))),
+            np.empty(count, np.int8), languages,
         )  # fmt: skip
+
+    @property
+    def langs(self) -> list[str | None]:
+        """The language that each text was read in; None for an undecided one. Built on each use."""
+        return list(np.array([*self.languages, None], object).take(self.lang_codes).tolist())
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -11,7 +11,7 @@ from eurosent_core.model.classifier import BaseClassifier
 from eurosent_core.text.packing import packs
 from eurosent_core.text.tokens import Tokeniser
 from eurosent_core.training.evaluation import Answers, Scores, score
-from eurosent_core.training.examples import LabelledText, texts_of
+from eurosent_core.training.examples import LabelledText, homes_of, langs_of, texts_of
 
 FOLDS = 5
 FEWEST_EXAMPLES = 20
@@ -24,8 +24,9 @@ def stories_of(texts: Sequence[str]) -> Ints:
 
 
 def answer(classifier: BaseClassifier, examples: Sequence[LabelledText]) -> Answers:
-    result = classifier.classify(texts_of(examples))
-    return Answers(result.label_codes, result.probabilities, result.relevant_array)
+    result = classifier.classify(texts_of(examples), langs_of(examples), homes_of(examples))
+    langs = np.array(result.langs, object)
+    return Answers(result.label_codes, result.probabilities, result.relevant_array, langs)
 
 
 def evaluate(classifier: BaseClassifier, examples: Sequence[LabelledText]) -> Scores:

@@ -9,11 +9,13 @@ as it does in such labels. An undecided post is otherwise wrong.
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from eurosent_core.kernels.arrays import Flags, Floats
+from eurosent_core.model.language import language_of_tag
 from eurosent_core.records import CLASSES, LABELS, NEGATIVE, NEUTRAL, POSITIVE, UNDECIDED
 from eurosent_core.training.examples import LabelledText
 
@@ -26,6 +28,7 @@ class Answers(Struct):
     label_codes: np.ndarray
     probabilities: Floats
     relevant_array: Flags
+    langs: np.ndarray | None = None
 
 
 class ClassScores(Struct, frozen=True):
@@ -38,7 +41,8 @@ class ClassScores(Struct, frozen=True):
 class Scores(Struct, frozen=True):
     """Shares of 1, with 95% intervals; None where no example allows the figure.
 
-    `confusion[true][given]` counts posts.
+    `confusion[true][given]` counts posts. `languages` has each language's own scores, if the
+    examples are in several.
     """
 
     rows: int
@@ -54,6 +58,7 @@ class Scores(Struct, frozen=True):
     off_topic_dropped: float | None
     classes: dict[str, ClassScores]
     confusion: dict[str, dict[str, int]]
+    languages: dict[str, "Scores"] = {}
 
 
 def wilson_interval(right: float, total: int) -> tuple[float, float]:
@@ -74,6 +79,21 @@ def _share(flags: Flags) -> float | None:
 
 
 def score(examples: Sequence[LabelledText], answers: Answers) -> Scores:
+    """An example's language is the one that it is tagged with, or else that it was read in."""
+    scores = _score_together(examples, answers)
+    if answers.langs is None:
+        return scores
+    pairs = zip(examples, answers.langs, strict=True)
+    langs = np.array([language_of_tag(each.lang) or read_in or "" for each, read_in in pairs])
+    languages = {}
+    for lang in sorted(set(langs.tolist()) - {""}):
+        rows = langs == lang
+        own = answers.label_codes[rows], answers.probabilities[rows], answers.relevant_array[rows]
+        languages[lang] = _score_together(list(compress(examples, rows)), Answers(*own))
+    return structs.replace(scores, languages=languages) if len(languages) > 1 else scores
+
+
+def _score_together(examples: Sequence[LabelledText], answers: Answers) -> Scores:
     truth = np.array([CLASSES.index(example.label) for example in examples])
     judged = np.array([example.relevant is not None for example in examples])
     on_topic = np.array([bool(example.relevant) for example in examples])

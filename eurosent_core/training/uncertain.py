@@ -32,8 +32,9 @@ class UncertainStories:
         langs: Sequence[str | None],
         sources: Sequence[str | None],
         ids: Sequence[str | None],
+        homes: Sequence[str | None] | None = None,
     ) -> None:
-        result = self._classifier.classify(texts, langs)
+        result = self._classifier.classify(texts, langs, homes)
         ranked = np.sort(result.probabilities, axis=1)
         margins = (ranked[:, -1] - ranked[:, -2]).tolist()
         stories = result.stories.tolist()
