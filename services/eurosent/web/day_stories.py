@@ -32,6 +32,7 @@ class DayStories:
     """An empty `label` means any. Without a history there is no `reader` and no `snapshot`."""
 
     store: Store
+    latest: Sequence[Example]
     reader: Reader | None
     snapshot: Snapshot | None
     chosen: Selection
@@ -80,10 +81,11 @@ class DayStories:
 
     def _from_examples(self, day: int, known: Table) -> Table:
         # A busy bucket keeps only a few examples, which need not be its newest posts.
-        latest = [each for each in self.store.latest() if day <= each.time < day + DAY_S]
+        latest = [each for each in self.latest if day <= each.time < day + DAY_S]
+        if not (examples := self.store.examples(day, day + DAY_S) + latest):
+            return NO_POSTS
         # The history has the last word on a post that it holds: its text may have had to go.
         held = set(zip(known["story"].to_pylist(), rows.seconds(known).tolist(), strict=True))
-        examples = self.store.examples(day, day + DAY_S) + latest
         return _as_table([each for each in examples if (each.story, each.time) not in held])
 
     def _wanted(self, posts: Table) -> Table:

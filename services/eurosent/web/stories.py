@@ -71,7 +71,7 @@ def search(
     tables, found, searched_back_to = [NO_POSTS], 0, None
     with ThreadPoolExecutor(_THREADS_ON_S3 if is_remote else _THREADS_ON_DISK) as threads:
         snapshot = reader.snapshot(threads) if reader else None
-        stories = DayStories(store, reader, snapshot, chosen, terms, label)
+        stories = DayStories(store, store.latest(), reader, snapshot, chosen, terms, label)
         for day, table in _newest_first(stories, days, threads):
             tables += [table] if len(table) else []
             found += len(table)
