@@ -131,6 +131,7 @@ class Example(Struct, frozen=True, gc=False, array_like=True):
     text: str
     url: str | None
     in_all: bool = True  # false if only a stand-alone topic wanted it
+    lang: str = "en"  # 0.2.0 stored none, and read only English
 
     def is_on(self, topic: str) -> bool:
         return self.in_all if topic == ALL_TOPICS else topic in self.topics

@@ -42,6 +42,14 @@ def test_a_view_of_one_language_is_that_of_a_store_with_no_other(store, redis_st
     assert view["topics"][0]["stories_before"] == 720 + 99
 
 
+def test_the_stores_examples_obey_the_language_too(store):
+    store.commit([scored(*posts("en", "negative", 3), *posts("de", "positive", 2))], NOW)
+    with serving(store) as url:
+        for lang, count in ("en", 3), ("de", 2):
+            stories = fetch_json(f"{url}api/stories?last=all&lang={lang}")["stories"]
+            assert [story["lang"] for story in stories] == [lang] * count
+
+
 def test_an_export_finds_a_language_that_begins_late(store, tmp_path, monkeypatch):
     store.commit(
         [scored(*posts("en", "negative", 50), *posts("fr", "positive", 3, FIRST + DAY))], 1

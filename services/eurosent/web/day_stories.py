@@ -22,7 +22,6 @@ from eurosent.store.examples import TEXT_KEPT_CHARS
 from eurosent.web.query import Selection
 from eurosent.web.search_terms import Term, matching
 from eurosent_core.counting.counts import DAY_S, run_starts
-from eurosent_core.counting.scored import ENGLISH
 from eurosent_core.counting.series import TONE
 from eurosent_core.records import ALL_TOPICS, CLASSES, Example
 
@@ -116,18 +115,17 @@ def as_examples(stories: Table) -> list[Example]:
         Example(
             row["key"], row["story"], time, row["label"], round(row["score"], 3),
             tuple(row["topics"]), row["source"], row["id"], row["text"][:TEXT_KEPT_CHARS],
-            row["url"], row["relevant"],
+            row["url"], row["relevant"], row["lang"],
         )
         for time, row in zip(times, stories.drop_columns("time").to_pylist(), strict=True)
     ]  # fmt: skip
 
 
 def _as_table(examples: Sequence[Example]) -> Table:
-    alike = "key", "story", "label", "score", "topics", "source", "id", "text", "url"
+    alike = "key", "story", "label", "score", "topics", "source", "id", "text", "url", "lang"
     columns = {name: [getattr(each, name) for each in examples] for name in alike}
     columns["time"] = [each.time * 1000 for each in examples]
     columns["relevant"] = [each.in_all for each in examples]
-    columns["lang"] = [ENGLISH] * len(examples)
     columns["signals"] = columns["author"] = [None] * len(examples)
     return pa.table(columns, NO_POSTS.schema)
 
