@@ -19,9 +19,14 @@ TIME_HALF, TEXT_HALF, ANY = np.int64(-1 << 32), np.int64(0xFFFF_FFFF), 0
 _ODD_64_BIT = np.int64(-0x61C8864680B583EB)
 
 
-def text_hashes(posts: Sequence[Post]) -> Ints:
+def _text_hashes(posts: Sequence[Post]) -> Ints:
     hashes = [xxh3_64_intdigest(post.text.encode()) for post in posts]
     return np.array(hashes, np.uint64).view(np.int64)
+
+
+def history_keys(post_keys: Ints, posts: Sequence[Post]) -> Ints:
+    """With the text in it, such a key cannot be found from the id of a deleted post."""
+    return np.asarray(post_keys ^ _text_hashes(posts))
 
 
 def fingerprints(posts: Sequence[Post], seconds: NDArray[np.float64]) -> Ints:
@@ -29,7 +34,7 @@ def fingerprints(posts: Sequence[Post], seconds: NDArray[np.float64]) -> Ints:
     local = np.array([post.local_id for post in posts], dtype=bool)
     if not local.any():
         return np.full(len(posts), ANY, np.int64)
-    texts = text_hashes(posts)
+    texts = _text_hashes(posts)
     times = np.rint(seconds * 1e6).astype(np.int64)
     # A date with no time of day is shared by all of a day's posts, so it proves nothing.
     times += np.where(seconds % DAY_S == 0, texts, 0)

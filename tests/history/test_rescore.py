@@ -44,6 +44,27 @@ def test_the_counts_become_those_of_a_replay_and_can_go_back(history, width_s):
     assert exported(history.store, width_s) == before
 
 
+def test_of_copies_in_one_second_the_same_one_leads_as_in_a_replay(history):
+    posts = [
+        replace(post, id=f"{name} {post.id}", text=f"@{name} {post.text}", local_id=True)
+        for post in POSTS[:40]
+        for name in ("a", "b")
+    ]
+    posts[::2] = [replace(post, source="other") for post in posts[::2]]
+
+    def by_series():
+        counts = history.store.counts()
+        return sorted(
+            zip(counts.times.tolist(), counts.series.tolist(), counts.values.tolist(), strict=True)
+        )
+
+    commit(history.store, posts)
+    before = by_series()
+    rescore(history, built_in())
+
+    assert by_series() == before
+
+
 def test_later_copies_and_repeats_meet_the_rescored_stories(history):
     commit(history.store, POSTS)
     rescore(history)

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from pyarrow import Table
 
 from eurosent_core.counting.counts import Ints
-from eurosent_core.counting.repeats import text_hashes
+from eurosent_core.counting.repeats import history_keys
 from eurosent_core.counting.scored import (
     CELL,
     KEY,
@@ -69,8 +69,7 @@ def from_scored(scored: Scored, arrived: int) -> Table:
         "url": [post.url for post in posts],
         "stated_lang": [post.lang for post in posts],
         "arrived": np.full(len(posts), arrived * 1000),
-        # With the text in it, the key cannot be found from the id of a deleted post.
-        "key": rows[:, KEY] ^ text_hashes(posts),
+        "key": history_keys(rows[:, KEY], posts),
     }
     return pa.table(columns, SCHEMA)
 

@@ -14,7 +14,7 @@ from eurosent.store.seen import first_sightings
 from eurosent.store.tables import Tables, load, pack
 from eurosent.store.text_limits import set_deadlines, take_overdue
 from eurosent_core.counting.counts import HOUR_S, Ints
-from eurosent_core.counting.repeats import ANY
+from eurosent_core.counting.repeats import ANY, history_keys
 from eurosent_core.counting.scored import (
     IRRELEVANT,
     KEY,
@@ -87,7 +87,11 @@ def commit(
     counted = rows[places]
     cells = {key: cell for batch in batches for key, cell in batch.cells.items()}
     if len(counted):
-        add_posts(tx, tables, counted, cells, ledger.age)
+        # Of copies in one second, the lowest key leads the story, here and in the history alike.
+        posts = [post for batch in batches for post in batch.posts]
+        ranked = counted.copy()
+        ranked[:, KEY] = history_keys(keys[places], [posts[place] for place in places.tolist()])
+        add_posts(tx, tables, ranked, cells, ledger.age)
     overdue = take_overdue(tx, tables, now)
     tx.delete(tables.rejects, overdue)
     kept = keep_examples(tx, tables, Texts(batches, counted, places, cells), overdue, ledger.age)
