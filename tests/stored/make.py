@@ -16,13 +16,16 @@ import msgspec
 import redis
 
 from eurosent.cluster.collector.publish import Publisher
-from eurosent.store import DATABASE_NAME
+from eurosent.history.history import keep_history
+from eurosent.history.upkeep import merge
+from eurosent.settings import load_settings
+from eurosent.store import DATABASE_NAME, open_store
 from eurosent.wire.archive import read_to_end
 from eurosent.wire.rejects import list_rejects, resend
 from eurosent.wire.sender import Sender
 from eurosent_core import Classifier
 from eurosent_core.model.file import load_model, save_model
-from eurosent_core.records import Reject
+from eurosent_core.records import Deletion, Reject
 from eurosent_core.text.lexicon import Lexicon
 from tests.cluster.harness import Cluster
 from tests.cluster.servers import Kafka, Redis
@@ -143,6 +146,22 @@ def make_stores(out, scratch, cursors):
     (out / "redis.msgpack.xz").write_bytes(lzma.compress(msgspec.msgpack.encode(keys)))
 
 
+def make_history(out, scratch):
+    """A merged part, its pending deletions, and a piece."""
+    classifier, (merged, waiting) = (
+        Classifier.load(out / "default.model"),
+        invented.hours(TAKEN - 2 * HOUR, TAKEN),
+    )
+    settings = load_settings(data_dir=scratch / "with-history", history_url=str(out / "history"))
+    merged.deletions.append(Deletion("wire", merged.posts[0].id))
+    with open_store(settings, create=True) as store:
+        history = keep_history(store, settings)
+        samples.feed_in(store, [merged], classifier)
+        merge(history, list(history.committed_pieces().values()))
+        samples.feed_in(store, [waiting], classifier)
+    write(out / "expected-history.json.xz", samples.history_rows(out / "history"))
+
+
 def make_records(out, scratch, cursors):
     batch = next(invented.hours(TAKEN - HOUR, TAKEN))
     mendable = msgspec.json.encode(invented.post("resent", TAKEN - 5, "Greek economy recovers"))
@@ -185,6 +204,7 @@ def main(release):
         make_models(out, scratch := Path(folder))
         cursors = make_cursors(out, scratch)
         make_stores(out, scratch, cursors)
+        make_history(out, scratch)
         make_records(out, scratch, cursors)
     libraries = {name: version(name) for name in ("numpy", "scikit-learn", "skops")}
     write(out / "formats.json", {"formats": samples.current_formats(), "libraries": libraries})

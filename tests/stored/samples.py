@@ -10,6 +10,8 @@ from pathlib import Path
 
 import msgspec
 
+from eurosent.history import files
+from eurosent.history.folder import Folder
 from eurosent.settings import load_settings
 from eurosent.sources import source
 from eurosent.sources.registry import build_sources
@@ -31,6 +33,7 @@ ARCHIVE = b"/archives/posts.jsonl"
 def current_formats():
     return {
         "store": backend.FORMAT_VERSION,
+        "history": files.FORMAT_VERSION,
         "cursor": source.CURSOR_VERSION,
         "watcher": memory.VERSION,
         "kafka": records.FORMAT_VERSION,
@@ -107,6 +110,13 @@ def counted(store):
     """The part that does not depend on the order in which partitions are read."""
     held = contents(store)
     return {name: held[name] for name in ("totals", "counts", "examples", "progress")}
+
+
+def history_rows(folder):
+    """Every file's rows, as eurosent reads them."""
+    kept = files.Files(Folder(str(folder)))
+    names = filter(files.is_history_file, (each.name for each in kept.folder.files()))
+    return plain({name: kept.read(name).to_pylist() for name in names})
 
 
 def carry_on(store, sample, classifier):
