@@ -16,6 +16,8 @@ CLASSES = LABELS[:UNDECIDED]
 
 ALL_TOPICS = "all"
 MAX_TEXT_BYTES = 64 * 1024
+# Their posts are people's own, and so have no `home`.
+SOCIAL_SOURCES = ("bluesky", "mastodon", "x")
 
 
 def iso_time(seconds: float) -> str:
@@ -30,6 +32,7 @@ class Post(Struct, frozen=True, gc=False, omit_defaults=True):
     """One post or headline. Encoded as JSON, it is a line of the documented input format.
 
     `local_id` says that other posts of the source may have the same id, as row numbers do.
+    `lang` is the source's language tag. `home` is the outlet's country, as a lower-case ISO code.
     """
 
     id: str
@@ -40,6 +43,7 @@ class Post(Struct, frozen=True, gc=False, omit_defaults=True):
     url: str | None = None
     lang: str | None = None
     local_id: bool = False
+    home: str | None = None
 
 
 class Reject(Struct, frozen=True):
@@ -132,6 +136,7 @@ class Example(Struct, frozen=True, gc=False, array_like=True):
     url: str | None
     in_all: bool = True  # false if only a stand-alone topic wanted it
     lang: str = "en"  # 0.2.0 stored none, and read only English
+    home: str | None = None
 
     def is_on(self, topic: str) -> bool:
         return self.in_all if topic == ALL_TOPICS else topic in self.topics

@@ -106,6 +106,7 @@ def score(batch: Batch, classifier: "BaseClassifier") -> Scored:
     scored = score_texts(
         [post.text for post in posts],
         [post.lang for post in posts],
+        [post.home for post in posts],
         [post.source for post in posts],
         seconds.astype(np.int64),
         classifier,
@@ -124,12 +125,13 @@ def score(batch: Batch, classifier: "BaseClassifier") -> Scored:
 def score_texts(
     texts: list[str],
     langs: Sequence[str | None],
+    homes: Sequence[str | None],
     sources: Sequence[str],
     times: Ints,
     classifier: "BaseClassifier",
 ) -> Scored:
     """The part that depends on the model. The result has no posts, and its rows have no keys."""
-    result = classifier.classify(texts, langs)
+    result = classifier.classify(texts, langs, homes)
     rows = np.zeros((len(texts), ROW_WIDTH), dtype=np.int64)
     rows[:, TIME] = times
     relevant, standalone = result.relevant_array, result.topic_masks & classifier.standalone_mask
@@ -139,7 +141,8 @@ def score_texts(
     chosen = np.flatnonzero(rows[:, OUTCOME] < UNDECIDED)
     masks, in_all = np.where(relevant, result.topic_masks, standalone)[chosen], relevant[chosen]
     counted_sources = map(sources.__getitem__, chosen.tolist())
-    places = list(zip(counted_sources, masks.tolist(), in_all.tolist(), strict=True))
+    read_in = map(result.languages.__getitem__, result.lang_codes[chosen].tolist())
+    places = list(zip(counted_sources, read_in, masks.tolist(), in_all.tolist(), strict=True))
     named = {
         place: _cell(*place, classifier.model_id, classifier.topic_names) for place in set(places)
     }
@@ -159,10 +162,10 @@ def score_texts(
 
 @lru_cache(maxsize=16_384)
 def _cell(
-    source: str, mask: int, in_all: bool, model: str, names: tuple[str, ...]
+    source: str, lang: str, mask: int, in_all: bool, model: str, names: tuple[str, ...]
 ) -> tuple[int, Cell]:
     # Pages, exports and mutes ask for a topic in lower case, however its owner typed it.
     topics = dict.fromkeys(name.lower() for bit, name in enumerate(names) if mask >> bit & 1)
     named = tuple(name for name in topics if name != ALL_TOPICS)
-    cell = Cell(source, model, named if in_all else (NOT_IN_ALL, *named))
+    cell = Cell(source, model, named if in_all else (NOT_IN_ALL, *named), lang)
     return stable_id(cell), cell

@@ -17,6 +17,8 @@ class RowToCheck(NamedTuple):
     relevant: str
     source: str
     id: str
+    lang: str
+    home: str
 
 
 class UncertainStories:
@@ -37,11 +39,14 @@ class UncertainStories:
         result = self._classifier.classify(texts, langs, homes)
         ranked = np.sort(result.probabilities, axis=1)
         margins = (ranked[:, -1] - ranked[:, -2]).tolist()
-        stories = result.stories.tolist()
+        stories, read_in = result.stories.tolist(), result.langs
         counted = result.relevant_array & (result.label_codes != UNDECIDED)
         for row in np.flatnonzero(counted).tolist():
             if may_train_on(source := sources[row] or ""):
-                to_check = RowToCheck(texts[row], result.labels[row], "yes", source, ids[row] or "")
+                to_check = RowToCheck(
+                    texts[row], result.labels[row], "yes", source, ids[row] or "",
+                    read_in[row] or "", (homes[row] if homes else None) or "",
+                )  # fmt: skip
                 self._kept.setdefault(stories[row], (margins[row], to_check))
         self._kept = dict(heapq.nsmallest(self._limit, self._kept.items(), key=lambda x: x[1]))
 

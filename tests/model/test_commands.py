@@ -39,7 +39,7 @@ def test_classify_reads_standard_input_in_order():
     done = eurosent("classify", "-", "--format", "jsonl", "--explain", stdin=stdin)
     first, second = map(json.loads, done.stdout.splitlines())
 
-    assert list(first) == ["id", "time", "text", "label", "score", "relevant", "topics", "why"]
+    assert " ".join(first) == "id time text label score relevant topics why lang"
     assert (first["time"], first["label"]) == ("2012-07-26T10:09:00Z", "positive")
     assert (second["id"], second["label"], second["score"]) == ("a", "undecided", 0)
     assert "language" in second["why"]["undecided"]

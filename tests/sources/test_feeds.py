@@ -4,6 +4,8 @@ from contextlib import ExitStack
 import pytest
 from structlog.testing import capture_logs
 
+from eurosent.runtime.outgoing import host_of
+from eurosent.settings.sources import FEED_HOMES, FEEDS
 from eurosent.sources.feeds import LATENESS_S, Feeds
 from tests.mocks import FeedMock
 from tests.mocks.feed import rss_item
@@ -32,6 +34,18 @@ def test_the_backlog_lies_before_since_and_an_unchanged_feed_still_advances():
     for pulse in run.got.pulses:
         [beat] = pulse.heartbeats
         assert beat.complete_to == beat.since or beat.complete_to <= pulse.at - LATENESS_S
+
+
+def test_a_national_publishers_items_have_its_home(monkeypatch):
+    assert FEED_HOMES.keys() <= set(map(host_of, FEEDS))
+    with FeedMock([post_at(T, "bank")]) as bank, FeedMock([post_at(T, "wire")]) as wire:
+        monkeypatch.setitem(FEED_HOMES, host_of(bank.url), "de")
+        with polling(bank.url, wire.url) as run:
+            run.until(lambda: len(run.ids) == 2)
+    assert dict(zip(run.ids, [post.home for post in run.got.posts], strict=True)) == {
+        "bank": "de",
+        "wire": None,
+    }
 
 
 def test_a_server_that_never_finishes_holds_up_no_other_feed_and_is_retried():

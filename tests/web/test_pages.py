@@ -83,7 +83,7 @@ def test_a_correction_survives_a_reload_and_downloads_as_csv(page, store):
         with page.expect_download() as download:
             page.get_by_role("button", name="Download corrections").click()
         lines = download.value.path().read_text().splitlines()
-    assert lines == ["text,label,relevant,source,id", f"{BAD},neutral,yes,wire,7"]
+    assert lines == ["text,label,relevant,source,id,lang,home", f"{BAD},neutral,yes,wire,7,en,"]
 
 
 def test_the_report_stands_alone(page, shifted, tmp_path):

@@ -185,8 +185,8 @@ def test_the_least_sure_come_first_and_x_is_never_offered(store):
         assert [s["text"] for s in fetch_json(url + "api/uncertain")["stories"]] == [vague, BAD]
         rows = list(csv.reader(io.StringIO(fetch(url + "api/corrections.csv", fixes)[1])))
     assert rows == [
-        ["text", "label", "relevant", "source", "id"],
-        ["'=1+1, euro", "neutral", "no", "wire", "7"],
+        ["text", "label", "relevant", "source", "id", "lang", "home"],
+        ["'=1+1, euro", "neutral", "no", "wire", "7", "", ""],
     ]
 
 

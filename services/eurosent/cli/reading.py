@@ -12,7 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
-from eurosent.files.options import ReadOptions
+from eurosent.files.options import ReadOptions, read_home
 from eurosent_core.errors import InputError
 
 
@@ -40,6 +40,13 @@ _FLAGS: dict[str, Any] = {
     "sheet": Annotated[
         str | None, typer.Option(metavar="NAME", help="Read only this sheet of a workbook.")
     ],
+    "home": Annotated[
+        str | None,
+        typer.Option(
+            metavar="COUNTRY",
+            help="The outlets' country, such as de. A headline that names no place is about it.",
+        ),
+    ],
     "labels": Annotated[
         list[str] | None,
         typer.Option(metavar="CODE=CLASS,...", help="What labels mean: 0=negative,1=positive."),
@@ -60,6 +67,7 @@ def with_reading(command: Callable[..., None]) -> Callable[..., None]:
         codes = [pair for flag in flags["labels"] or [] for pair in flag.split(",")]
         flags["labels"] = _pairs(codes, "--labels 0=negative,1=positive")
         flags["where"] = _pairs(flags["where"] or [], "--where series=ESI")
+        flags["home"] = read_home("--home", flags["home"])
         command(**given, reading=ReadOptions(**flags))
 
     keyword = inspect.Parameter.KEYWORD_ONLY

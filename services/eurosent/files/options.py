@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from zoneinfo import ZoneInfo
 
+from eurosent.files.values.countries import country_code
 from eurosent_core.errors import InputError
 
 
@@ -22,6 +23,7 @@ class ReadOptions:
     day_first: bool | None = None
     decimal_comma: bool | None = None
     sheet: str | None = None
+    home: str | None = None  # a country's code, for the posts that name no home of their own
     labels: Mapping[str, str] = field(default_factory=dict)  # as written -> class, or "skip"
     where: Mapping[str, str] = field(default_factory=dict)  # column -> the value to keep
 
@@ -36,3 +38,13 @@ class ReadOptions:
             raise InputError(
                 f"{self.time_zone!r} is not a time zone. Use a name such as Europe/Berlin."
             ) from None
+
+
+def read_home(option: str, typed: str | None) -> str | None:
+    code = country_code(typed)
+    if typed and not code:
+        raise InputError(
+            f"{option}: {typed[:60]!r} is not a country. Give the two-letter ISO code of the "
+            "outlet's country, such as de, fr or gb. An international outlet has no home."
+        )
+    return code

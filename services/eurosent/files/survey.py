@@ -85,11 +85,13 @@ def _posts(plan: Plan, options: ReadOptions) -> Facts:
     rejects: list[Reject] = []
     ends: list[Facts] = []
     span: list[datetime] = []
+    homes: Counter[str] = Counter()
     for chunk in plan.chunks():
         needs_time = "time" in plan.roles and not is_labelled
         good, faults = checked(chunk, plan.clock, SOURCE, needs_time=needs_time)
         rows, broken, usable = rows + chunk.size, broken + len(chunk.broken), usable + good.size
         rejects += faults[: _REJECTS_SHOWN - len(rejects)]
+        homes.update(filter(None, good.columns["home"]))
         if good.size:
             ends = [ends[0] if ends else _row(good, 0), _row(good, -1)]
         if times := [*span, *filter(None, good.columns["time"])]:
@@ -105,6 +107,7 @@ def _posts(plan: Plan, options: ReadOptions) -> Facts:
         "columns": plan.columns,
         "earliest": _iso(span[0]) if span else None,
         "latest": _iso(span[1]) if span else None,
+        "home": dict(homes.most_common()),
         "first": ends[0],
         "last": ends[1],
         "rejects": [{"where": each.where, "reason": each.reason} for each in rejects],
@@ -120,8 +123,9 @@ def _posts(plan: Plan, options: ReadOptions) -> Facts:
 
 
 def _row(chunk: Chunk, row: int) -> Facts:
-    id, time, text = (chunk.columns[role][row] for role in ("id", "time", "text"))
-    return {"id": id, "time": time and _iso(time), "text": text}
+    id, time, text, home = (chunk.columns[role][row] for role in ("id", "time", "text", "home"))
+    facts = {"id": id, "time": time and _iso(time), "text": text}
+    return facts | {"home": home} if home else facts
 
 
 def _iso(time: datetime) -> str:

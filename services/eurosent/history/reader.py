@@ -16,7 +16,7 @@ from eurosent.history.snapshot import Snapshot
 
 COLUMNS = (
     *("time", "story", "key", "label", "score", "relevant", "topics", "signals", "lang"),
-    *("source", *rows.PERSONAL),
+    *("source", "home", *rows.PERSONAL),
 )
 NO_POSTS = rows.SCHEMA.empty_table().select(COLUMNS)
 CACHE_BYTES = 48 << 20

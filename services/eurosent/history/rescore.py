@@ -35,7 +35,7 @@ GROUP_BYTES, CALL_BYTES = 4 << 20, 1 << 19
 WAIT_FOR_LOCK_S = 600
 # Reading, writing and classifying all run outside Python's lock, and a bucket is slow to answer.
 _THREADS = 2
-_FOR_SCORING = "text", "stated_lang", "source"
+_FOR_SCORING = "text", "stated_lang", "home", "source"
 
 Key = TypeVar("Key")
 Read = Callable[[str], Table]
@@ -232,8 +232,8 @@ def _with_new_scores(table: Table, classifier: Classifier) -> Table:
     """In the same order. A post that has lost its text keeps its scores."""
     has_text = pc.is_valid(table["text"]).to_numpy()
     fresh = table.filter(has_text)
-    texts, langs, sources = (fresh[name].to_numpy().tolist() for name in _FOR_SCORING)
-    scored = score_texts(texts, langs, sources, rows.seconds(fresh), classifier)
+    texts, langs, homes, sources = (fresh[name].to_numpy().tolist() for name in _FOR_SCORING)
+    scored = score_texts(texts, langs, homes, sources, rows.seconds(fresh), classifier)
     for name, column in rows.score_columns(scored).items():
         fresh = fresh.set_column(rows.SCHEMA.get_field_index(name), name, column)
     if has_text.all():

@@ -42,6 +42,7 @@ SCHEMA = pa.schema(
         "author": _TEXT,
         "url": _TEXT,
         "stated_lang": _TEXT,
+        "home": _TEXT,
         "arrived": _TIME,
         "key": pa.int64(),
     }
@@ -68,6 +69,7 @@ def from_scored(scored: Scored, arrived: int) -> Table:
         "author": [post.author for post in posts],
         "url": [post.url for post in posts],
         "stated_lang": [post.lang for post in posts],
+        "home": [post.home for post in posts],
         "arrived": np.full(len(posts), arrived * 1000),
         "key": history_keys(rows[:, KEY], posts),
     }

@@ -29,6 +29,16 @@ FEEDS = [
     "https://www.theguardian.com/business/economics/rss",
     "https://feeds.bbci.co.uk/news/business/rss.xml",
 ]
+# By host, the country of each national publisher above. The others write for all of Europe or
+# the world.
+FEED_HOMES = {
+    "www.bundesbank.de": "de",
+    "www.centralbank.ie": "ie",
+    "www.bde.es": "es",
+    "www.bancaditalia.it": "it",
+    "www.theguardian.com": "gb",
+    "feeds.bbci.co.uk": "gb",
+}
 # X bills for every post, so these are far narrower than the firehose's keywords.
 X_RULES = [
     '(eurozone OR "euro zone" OR "euro area" OR "European Central Bank" '

@@ -26,6 +26,7 @@ from eurosent.runtime.outgoing import (
     retry_after,
 )
 from eurosent.settings import Settings
+from eurosent.settings.sources import FEED_HOMES
 from eurosent.sources.feed_memory import FeedMemory, new_items, short_hash
 from eurosent.sources.server_time import clock_lead, clock_warning
 from eurosent.sources.source import Check, Cursor, Update, read_cursor, still_trying
@@ -202,7 +203,10 @@ class Feeds:
             raise BadAnswerError("the answer is not RSS or Atom") from None
         # A guid that is no URI, such as 41, is unique only among its own publisher's.
         host = host_of(url)
-        listed.posts = [p if ":" in p.id else replace(p, id=f"{host}/{p.id}") for p in listed.posts]
+        listed.posts = [
+            replace(p, id=p.id if ":" in p.id else f"{host}/{p.id}", home=FEED_HOMES.get(host))
+            for p in listed.posts
+        ]
         return listed
 
     def _failure(self, url: str, error: Exception) -> _Failure:

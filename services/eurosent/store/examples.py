@@ -45,7 +45,7 @@ class Texts:
             Example(
                 key, story, time, LABELS[label], score, self.cells[cell].named_topics,
                 post.source, post.id, post.text[:TEXT_KEPT_CHARS], post.url,
-                self.cells[cell].in_all, self.cells[cell].lang,
+                self.cells[cell].in_all, self.cells[cell].lang, post.home,
             )
             for key, time, story, cell, label, score, post in zip(
                 *self.rows[chosen].T.tolist(), scores, posts, strict=True

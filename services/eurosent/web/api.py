@@ -10,7 +10,7 @@ from typing import Annotated, Literal, TextIO
 
 import msgspec
 
-from eurosent.files.options import ReadOptions
+from eurosent.files.options import ReadOptions, read_home
 from eurosent.files.writing import write_csv
 from eurosent.health.sources import source_health
 from eurosent.history.reader import Reader
@@ -33,11 +33,15 @@ from eurosent_core.training.uncertain import RowToCheck
 
 Query = Mapping[str, str]
 
+Tag = Annotated[str, msgspec.Meta(max_length=60)] | None
+
 MOST_STORIES = 500
 
 
 class ExplainRequest(msgspec.Struct):
     text: Annotated[str, msgspec.Meta(max_length=MAX_TEXT_BYTES)]
+    lang: Tag = None
+    home: Tag = None
 
 
 class Correction(msgspec.Struct):
@@ -46,6 +50,8 @@ class Correction(msgspec.Struct):
     relevant: bool
     source: str
     id: str
+    lang: Tag = None
+    home: Tag = None
 
 
 @dataclass(frozen=True)
@@ -93,16 +99,18 @@ class Api:
         return {"stories": list(map(shown_story, found)), "damaged": recent.damaged}
 
     def explain(self, body: bytes) -> object:
-        return self.classifier.explain(msgspec.json.decode(body, type=ExplainRequest).text)
+        asked = msgspec.json.decode(body, type=ExplainRequest)
+        return self.classifier.explain(asked.text, asked.lang, read_home("home", asked.home))
 
     def corrections_csv(self, body: bytes) -> str:
         rows = [
             RowToCheck(
-                each.text, each.label, "yes" if each.relevant else "no", each.source, each.id
+                each.text, each.label, "yes" if each.relevant else "no", each.source, each.id,
+                each.lang or "", each.home or "",
             )
             for each in msgspec.json.decode(body, type=list[Correction])
             if may_train_on(each.source)
-        ]
+        ]  # fmt: skip
         write_csv(file := io.StringIO(), RowToCheck._fields, rows)
         return file.getvalue()
 

@@ -115,14 +115,14 @@ def as_examples(stories: Table) -> list[Example]:
         Example(
             row["key"], row["story"], time, row["label"], round(row["score"], 3),
             tuple(row["topics"]), row["source"], row["id"], row["text"][:TEXT_KEPT_CHARS],
-            row["url"], row["relevant"], row["lang"],
+            row["url"], row["relevant"], row["lang"], row["home"],
         )
         for time, row in zip(times, stories.drop_columns("time").to_pylist(), strict=True)
     ]  # fmt: skip
 
 
 def _as_table(examples: Sequence[Example]) -> Table:
-    alike = "key", "story", "label", "score", "topics", "source", "id", "text", "url", "lang"
+    alike = [name for name in Example.__struct_fields__ if name in NO_POSTS.column_names]
     columns = {name: [getattr(each, name) for each in examples] for name in alike}
     columns["time"] = [each.time * 1000 for each in examples]
     columns["relevant"] = [each.in_all for each in examples]

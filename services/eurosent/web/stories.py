@@ -121,9 +121,10 @@ def most_uncertain(recent: list[Example], classifier: Classifier, limit: int) ->
     uncertain = UncertainStories(classifier, limit)
     uncertain.add(
         [story.text for story in stories],
-        [None] * len(stories),
+        [story.lang for story in stories],
         [story.source for story in stories],
         [story.id for story in stories],
+        [story.home for story in stories],
     )
     by_text = {story.text: story for story in stories}
     return [by_text[row.text] for row in uncertain.most_uncertain()]

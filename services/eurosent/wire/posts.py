@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 
 from eurosent.files.tables.json_lines import JSON_ERRORS, flawless_posts, parse_post_lines
+from eurosent.files.values.countries import country_code
 from eurosent.files.values.times import EARLIEST, TOO_LATE
 from eurosent.wire.records import (
     KIND,
@@ -169,6 +170,8 @@ def _read_own(record: Record, kind: str) -> Batch:
 
 
 def _can_be_counted(posts: list[Post]) -> bool:
+    if any(home != country_code(home) for home in {post.home for post in posts}):
+        return False
     times = [
         p.time for p in posts if p.id and p.time.tzinfo and len(p.text.encode()) <= MAX_TEXT_BYTES
     ]

@@ -58,18 +58,20 @@ def classify(
         typer.Option(metavar="NAME", help="Also print this column, or all. May be repeated."),
     ] = None,
 ) -> None:
-    """Label posts as good, bad or neutral news. Relevance and topics come too."""
+    """Label posts as good, bad or neutral news. Relevance, topics and language come too."""
     if bool(files) == bool(text):
         raise InputError('Give either files (- is standard input) or --text "a post".')
     if keep and (text or output is Format.TABLE):
         raise InputError("--keep needs a file, and --format csv or --format jsonl.")
     classifier = _load(model)
-    batches = _from_flags(text) if text else _from_files(files or [], reading, keep or [])
+    batches = (
+        _from_flags(text, reading.home) if text else _from_files(files or [], reading, keep or [])
+    )
     printer = {Format.TABLE: _print_table, Format.JSONL: _print_jsonl, Format.CSV: _print_csv}
     printer[output](_classified(classifier, batch, explain) for batch in batches)
 
 
-def _from_flags(texts: list[str]) -> Iterator[Columns]:
+def _from_flags(texts: list[str], home: str | None) -> Iterator[Columns]:
     from eurosent_core.records import MAX_TEXT_BYTES
 
     encoded = [text.encode(errors="replace") for text in texts]
@@ -77,7 +79,8 @@ def _from_flags(texts: list[str]) -> Iterator[Columns]:
         raise InputError("The text is over 64 KiB, the most that a post may be. Split it.")
     nothing = [None] * len(texts)
     ids = [str(number) for number in range(1, len(texts) + 1)]
-    yield {"id": ids, "time": nothing, "text": [text.decode() for text in encoded], "lang": nothing}
+    texts = [text.decode() for text in encoded]
+    yield {"id": ids, "time": nothing, "text": texts, "lang": nothing, "home": [home] * len(texts)}
 
 
 def _from_files(files: list[Path], reading: ReadOptions, keep: list[str]) -> Iterator[Columns]:
@@ -97,6 +100,7 @@ def _from_files(files: list[Path], reading: ReadOptions, keep: list[str]) -> Ite
                     "time": part.times,
                     "text": part.texts,
                     "lang": part.langs,
+                    "home": part.homes,
                     **kept,
                 }
     if rejected > _SHOWN_REJECTS:
@@ -104,9 +108,9 @@ def _from_files(files: list[Path], reading: ReadOptions, keep: list[str]) -> Ite
 
 
 def _classified(classifier: "Classifier", batch: Columns, explain: bool) -> Columns:
-    langs = batch.pop("lang")
+    langs, homes = batch.pop("lang"), batch.pop("home")
     kept = {name: batch.pop(name) for name in list(batch) if name.startswith(_KEPT)}
-    result = classifier.classify(batch["text"], langs)
+    result = classifier.classify(batch["text"], langs, homes)
     batch |= {
         "label": result.labels,
         "score": (result.score_array.round(4) + 0.0).tolist(),
@@ -114,7 +118,9 @@ def _classified(classifier: "Classifier", batch: Columns, explain: bool) -> Colu
         "topics": result.topics,
     }
     if explain:
-        batch["why"] = list(map(classifier.explain, batch["text"], langs))
+        batch["why"] = list(map(classifier.explain, batch["text"], langs, homes))
+    # After `why`, so that a program which reads columns by their place finds the older ones.
+    batch["lang"] = result.langs
     for name, column in kept.items():
         batch[name if name.removeprefix(_KEPT) in [*batch, "why"] else name.removeprefix(_KEPT)] = (
             column
@@ -172,7 +178,8 @@ def _print_table(batches: Iterator[Columns]) -> None:
     for batch in map(_as_cells, batches):
         batch["score"] = [f"{score:+.2f}" for score in batch["score"]]
         batch["relevant"] = ["yes" if each else "no" for each in batch["relevant"]]
-        names = ["id", "time", "label", "score", "relevant", "topics", "text"]
+        batch["lang"] = [lang or "" for lang in batch["lang"]]
+        names = ["id", "time", "label", "score", "relevant", "topics", "lang", "text"]
         lines = []
         if not layout:
             # Rows stream, so the first batch sets the widths.
@@ -207,7 +214,7 @@ def relabel(
     uncertain = UncertainStories(_load(model), limit)
     for path in existing(files):
         for part in read_texts(path, reading, on_note=_note):
-            uncertain.add(part.texts, part.langs, part.sources, part.ids)
+            uncertain.add(part.texts, part.langs, part.sources, part.ids, part.homes)
     rows = uncertain.most_uncertain()
     if not rows:
         raise InputError(

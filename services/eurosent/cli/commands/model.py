@@ -30,7 +30,13 @@ def _examples(labelled: "Labelled") -> list["LabelledText"]:
     from eurosent_core.training.examples import LabelledText
 
     relevant = labelled.relevant or [None] * len(labelled.texts)
-    return list(map(LabelledText, labelled.texts, labelled.labels, relevant))
+    rows = zip(
+        labelled.texts, labelled.labels, relevant, labelled.langs, labelled.homes, strict=True
+    )
+    return [
+        LabelledText(text, label, is_relevant, lang=lang, home=home)
+        for text, label, is_relevant, lang, home in rows
+    ]
 
 
 def _chosen_model(path: Path | None) -> "Model":
@@ -157,31 +163,9 @@ def _check(
 
 
 def _print_scores(columns: dict[str, "Scores"]) -> None:
-    def percent(share: float | None, interval: tuple[float, float] | None = None) -> str:
-        bounds = f" ({100 * interval[0]:.1f}-{100 * interval[1]:.1f})" if interval else ""
-        return "" if share is None else f"{100 * share:.1f}{bounds}"
+    from eurosent.reports.scores import score_tables
 
-    table: dict[str, list[str]] = {"": list(columns)}
-    for each in columns.values():
-        error = each.calibration_error
-        cells = {
-            "accuracy (95% interval)": percent(each.accuracy, each.accuracy_interval),
-            "polar accuracy": percent(each.polar_accuracy, each.polar_accuracy_interval),
-            "macro-F1": percent(each.macro_f1),
-            "majority class": percent(each.majority_accuracy),
-            "relevant kept": percent(each.relevant_kept),
-            "off-topic dropped": percent(each.off_topic_dropped),
-            "calibration error": "" if error is None else f"{error:.3f}",
-            "undecided posts": f"{each.undecided:,}",
-        }
-        for name, one in each.classes.items():
-            figures = " / ".join(map(percent, (one.precision, one.recall, one.f1)))
-            cells[f"{name} ({one.support:,}) P / R / F1"] = figures
-        for name, cell in cells.items():
-            table.setdefault(name, []).append(cell)
-    for name, row in table.items():
-        if any(row):
-            print(f"{name:<32}{''.join(f'{cell:<24}' for cell in row)}".rstrip())
+    print(score_tables(columns))
 
 
 @app.command()

@@ -34,6 +34,7 @@ class Layout:
     opener: Callable[[Record], list[Any]] | None = None
     labels: Mapping[str, str] | None = None
     service_ids: bool = False  # an id names one post, whatever its time and text become
+    is_social: bool = True  # its posts are people's own, and so have no home
 
     def fits(self, names: Collection[str]) -> bool:
         return any(all(path in names for path in mark.split()) for mark in self.marks)
@@ -155,6 +156,7 @@ LAYOUTS: dict[str, Layout] = {
         "Factiva",
         ["HD PD"],
         {"id": "AN", "time": "PD", "clock": "ET", "text": "HD", "lang": "LA"},
+        is_social=False,
     ),
     "snscrape": Layout(
         "snscrape",
@@ -211,8 +213,8 @@ LAYOUTS: dict[str, Layout] = {
     ),
 }
 _EMPTY: Record = {}
-OWN_FIELDS = ("id", "time", "text", "author", "source", "url", "lang", "edited")
-OWN = Layout("posts", [], {role: role for role in OWN_FIELDS})
+OWN_FIELDS = ("id", "time", "text", "author", "source", "url", "lang", "home", "edited")
+OWN = Layout("posts", [], {role: role for role in OWN_FIELDS}, is_social=False)
 
 # Names for a text that more often stands beside the post than is the post.
 DESCRIPTIONS = "document description summary"
@@ -235,6 +237,7 @@ ALIASES = {
     "url": "url link permalink",
     "edited": "edited isedited",
     "lang": "lang language",
+    "home": "home homecountry",
     "label": "label sentiment polarity sentimentlabel labels target class",
     "relevant": "relevant relevance",
     "value": "close closelast closingprice closeprice last lastprice pxlast zuletzt schluss "

@@ -9,8 +9,9 @@ from typing import Any
 import xxhash
 
 from eurosent.files.unpacking.blocks import Broken
+from eurosent.files.values.countries import country_code
 from eurosent.files.values.times import BadTimeError, TimeReader
-from eurosent_core.records import MAX_TEXT_BYTES, Batch, Deletion, Post, Reject
+from eurosent_core.records import MAX_TEXT_BYTES, SOCIAL_SOURCES, Batch, Deletion, Post, Reject
 
 Column = Sequence[Any]
 
@@ -54,6 +55,7 @@ def checked(
     columns["time"] = times
     for role in ("author", "url", "lang", "source"):
         columns[role] = list(map(_detail, columns[role])) if role in columns else nothing
+    columns["home"] = _homes(columns["home"], columns["source"]) if "home" in columns else nothing
     ids = zip(columns.get("id", nothing), columns["url"], strict=True)
     columns["id"] = [_id(id) or _id_in(url) for id, url in ids]
     rejects = [Reject(source, each.where, each.reason, each.raw) for each in chunk.broken]
@@ -74,7 +76,8 @@ def as_batch(chunk: Chunk, clock: TimeReader, source: str) -> Batch:
     sources = [each or source for each in sources]
     edited = good.columns.get("edited") or [False] * good.size
     local_ids = [not (chunk.service_ids or mark in _TRUE) for mark in edited]
-    posts = list(map(Post, ids, times, texts, sources, authors, urls, langs, local_ids))
+    homes = good.columns["home"]
+    posts = list(map(Post, ids, times, texts, sources, authors, urls, langs, local_ids, homes))
     return Batch(posts, rejects, [Deletion(source, id) for id in chunk.deleted])
 
 
@@ -101,6 +104,13 @@ def _times(values: Column, offsets: Column, clock: TimeReader, faults: dict[int,
             times.append(None)
             faults.setdefault(row, str(error))
     return times
+
+
+def _homes(values: Column, sources: Column) -> Column:
+    """A person's post has none, whatever its row says."""
+    social = {source for source in set(sources) if source and source.lower() in SOCIAL_SOURCES}
+    pairs = zip(values, sources, strict=True)
+    return [None if source in social else country_code(value) for value, source in pairs]
 
 
 def _detail(value: Any) -> str | None:

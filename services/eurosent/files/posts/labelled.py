@@ -39,6 +39,8 @@ class Labelled:
     times: list[datetime | None] | None = None
     sources: list[str] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
+    langs: list[str | None] = field(default_factory=list)
+    homes: list[str | None] = field(default_factory=list)
 
 
 def read_labelled(
@@ -61,6 +63,8 @@ def read_labelled(
         for part in from_tables(path, options, read, on_note):
             whole.texts += part.texts
             whole.labels += part.labels
+            whole.langs += part.langs
+            whole.homes += part.homes
             whole.sources += part.sources
             whole.rejects += part.rejects
             relevant += part.relevant or []
@@ -100,6 +104,8 @@ def labelled_of(plan: Plan, options: ReadOptions) -> Labelled:
                 result.rejects.append(Reject(SOURCE, where, reason, raw))
         columns = good.only(kept).columns
         result.texts += columns["text"]
+        result.langs += columns["lang"]
+        result.homes += columns["home"]
         result.sources += [source or file_name for source in columns["source"]]
         times += columns["time"]
         flags = columns.get("relevant", [""] * len(kept))

@@ -27,6 +27,7 @@ class TextRows(NamedTuple):
     times: list[datetime | None]
     texts: list[str]
     langs: list[str | None]
+    homes: list[str | None]
     sources: list[str | None]
     rejects: list[Reject]
     kept: dict[str, Column]
@@ -58,11 +59,11 @@ def read_texts(
             numbered = zip(good.columns["id"], good.columns["number"], strict=True)
             ids = [id or str(rows_before + number) for id, number in numbered]
             usable += good.size
-            roles = "time", "text", "lang", "source"
-            times, texts, langs, sources = (list(good.columns[role]) for role in roles)
+            roles = "time", "text", "lang", "home", "source"
+            times, texts, langs, homes, sources = (list(good.columns[role]) for role in roles)
             more = {name: good.columns.get(f"kept {name}", [None] * good.size) for name in kept}
             if ids or rejects:
-                yield TextRows(ids, times, texts, langs, sources, rejects, more)
+                yield TextRows(ids, times, texts, langs, homes, sources, rejects, more)
         rows_before += plan.rows_read
 
     first_reject = None

@@ -15,6 +15,7 @@ from eurosent.files.tables.roles import guessed_roles, series_columns, source_co
 from eurosent.files.tables.table import FileTable
 from eurosent.files.tables.time_column import has_only_dates, parts_of_time
 from eurosent.files.tables.transposed import upright
+from eurosent.files.values.countries import country_code
 from eurosent.files.values.garbled import mended
 from eurosent.files.values.labels import plain_value
 from eurosent.files.values.markup import joined_pieces, without_outlet
@@ -34,6 +35,7 @@ class Plan:
     where: dict[str, str]
     clock: TimeReader
     rivals: Mapping[str, Sequence[str]]  # role -> the columns among which the user must choose
+    home: str | None = None  # of the posts that name none
     rows_read: int = 0  # once `number_rows` is called, with the rows left out
 
     @property
@@ -110,6 +112,9 @@ class Plan:
                 columns["text"] = _as_written(columns["text"], columns.pop("outlet", None))
             if "id" in columns and not self.table.is_json:
                 columns["id"] = without_rounded(columns["id"])
+            if self.home and not self.layout.is_social:
+                own = columns.get("home", [None] * chunk.size)
+                columns["home"] = [country_code(each) or self.home for each in own]
             yield replace(chunk, columns=columns)
 
     def number_rows(self) -> None:
@@ -189,6 +194,8 @@ class Plan:
         parts = [what, self.table.remark]
         if self.where:
             parts.append(f"only rows with {' and '.join(map('='.join, self.where.items()))}")
+        if self.home and self.layout.is_social:
+            parts.append("--home is not used, since a person's post has no home")
         if self.clock.day_first is not None:
             parts.append("day first" if self.clock.day_first else "month first")
         if (
@@ -247,6 +254,8 @@ def plan_for(table: FileTable, options: ReadOptions) -> Plan:
             present = table.is_json or any(path in table.sample for path in roles.get(role, ()))
             if role in ("label", "relevant", "id", "time") and not (role in roles and present):
                 roles[role] = paths
+        if "home" in guessed and not layout.is_social:
+            roles["home"] = guessed["home"]
     for role in ("text", "time", "id", "source", "label"):
         if wanted := getattr(options, f"{role}_column"):
             roles[role] = [table.column(wanted, f"--{role}-column")]
@@ -259,4 +268,4 @@ def plan_for(table: FileTable, options: ReadOptions) -> Plan:
             zone = zone_in_heading(heading) or zone
     where = {table.column(name, "--where"): value for name, value in options.where.items()}
     clock = TimeReader(zone, options.day_first, zone_is_given=bool(options.time_zone))
-    return Plan(table, layout, roles, where, clock, rivals)
+    return Plan(table, layout, roles, where, clock, rivals, options.home)

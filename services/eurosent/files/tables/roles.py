@@ -10,6 +10,7 @@ from eurosent.files.tables.names import text_name
 from eurosent.files.tables.table import FileTable, Guess, Roles
 from eurosent.files.tables.text_column import repeats_itself, text_columns
 from eurosent.files.tables.time_column import TIME_ROLES, is_bare_date, is_time, time_column
+from eurosent.files.values.countries import country_code
 from eurosent.files.values.labels import class_of, plain_name, plain_value
 from eurosent.files.values.numbers import bare, is_missing
 
@@ -33,6 +34,7 @@ def guessed_roles(table: FileTable) -> dict[str, Guess]:
     if not label and all(name.isdecimal() for name in sample):
         label = [name for name in table.holding(is_number, sample) if _are_codes(sample[name])]
     named = {role: _named(table, role, text.columns) for role in _DETAILS} | {"label": label}
+    named["home"] = _home_columns(table)
     if _has_own_sources(table):
         named |= {"source": source_column(table), "outlet": []}
     return {"text": text, "time": time} | {role: Guess(names[:1]) for role, names in named.items()}
@@ -45,6 +47,20 @@ def _named(table: FileTable, role: str, texts: list[str]) -> list[str]:
     prefixes = ["".join(words[:end]) for end in (0, *range(len(words), 0, -1))]
     aliases = " ".join(prefix + alias for prefix in prefixes for alias in ALIASES[role].split())
     return [name for name in table.named(aliases) if table.sample[name]]
+
+
+def _home_columns(table: FileTable) -> list[str]:
+    """Those named so, unless they hold something else, such as a link, a yes or no, or a team."""
+
+    def holds_countries(name: str) -> bool:
+        # Each value counts once, or a column of yes and no would mostly be Norway.
+        values = {str(cell).strip() for cell in table.sample[name] if not is_missing(cell)}
+        values -= {"", "None"}
+        return not values or 2 * len(list(filter(country_code, values))) > len(values)
+
+    if table.named("away awayteam visitor"):
+        return []
+    return list(filter(holds_countries, table.named(ALIASES["home"])))
 
 
 def source_column(table: FileTable) -> list[str]:

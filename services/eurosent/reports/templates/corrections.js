@@ -21,9 +21,9 @@ const corrections = {
 
   // With no `choice`, the story goes back to the model's label.
   set(story, choice) {
-    const { text, source, id } = story, relevant = choice !== "off-topic";
+    const { text, source, id, lang, home } = story, relevant = choice !== "off-topic";
     const entries = new Map(this.byText);
-    if (choice) entries.set(text, { text, label: relevant ? choice : "neutral", relevant, source, id });
+    if (choice) entries.set(text, { text, label: relevant ? choice : "neutral", relevant, source, id, lang, home });
     else entries.delete(text);
     localStorage.setItem(CORRECTIONS_KEY, JSON.stringify([...entries.values()]));
     this.load();

@@ -6,7 +6,7 @@ const topicTitles = {};
 function whyPanel(story) {
   const panel = el("div", { class: "why" }, labelChoices(story));
   attempt("explain the story", async () => {
-    const why = await callApi("explain", {}, { text: story.text });
+    const why = await callApi("explain", {}, { text: story.text, lang: story.lang, home: story.home });
     panel.prepend(...withoutBlanks([
       why.label !== story.label && el("b", {}, `The present model says ${why.label}.`),
       why.words.map(({ word, weight }) =>
