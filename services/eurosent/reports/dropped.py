@@ -15,7 +15,7 @@ _LONGEST_TEXT = 280
 _REASONS = {
     "repeated": "the same post came earlier",
     "irrelevant": "not about the euro-area economy",
-    "undecided": "in another language, or with no known word",
+    "undecided": "in a language that the model lacks, or with no known word",
     "future": "dated in the future: counted, but not in the chart",
 }
 

@@ -9,7 +9,9 @@ from itertools import groupby
 from typing import Any
 
 from kafka import KafkaConsumer, TopicPartition
+from msgspec.structs import replace
 
+from eurosent.files.layouts.rows import home_of
 from eurosent.settings import Settings
 from eurosent.settings.cluster import kafka_server
 from eurosent.wire.connection import (
@@ -32,11 +34,16 @@ _BATCH_BYTES = 16 * 1024 * 1024
 
 
 def read_topic(
-    url: str, settings: Settings, since: datetime | None = None, until: datetime | None = None
+    url: str,
+    settings: Settings,
+    since: datetime | None = None,
+    until: datetime | None = None,
+    home: str | None = None,
 ) -> Iterator[Batch]:
     """The posts of kafka://HOST:PORT/TOPIC whose own time is from `since` up to `until`.
 
-    A reject has no time of its own, so its arrival decides. Pulses are left out.
+    A reject has no time of its own, so its arrival decides. Pulses are left out. `home` is for
+    the posts that have none.
     """
     servers, topic = _parse(url)
     settings = settings.model_copy(update={"kafka_servers": servers})
@@ -47,7 +54,7 @@ def read_topic(
         # In the posts topic itself, a record of another kind is one reject.
         if topic != names(settings).posts and kind_of(records[0]) not in (None, "posts", "notes"):
             raise InputError(f"{topic} is not a topic of posts. Try {names(settings).posts}.")
-        batch.extend(_within(records, start, end))
+        batch.extend(_within(records, start, end, home))
         size += sum(len(record.value or b"") for record in records)
         if len(batch.posts) + len(batch.rejects) >= _BATCH_ROWS or size >= _BATCH_BYTES:
             yield batch
@@ -67,12 +74,14 @@ def _parse(url: str) -> tuple[list[str], str]:
     )
 
 
-def _within(records: list[Any], start: datetime, end: datetime) -> Batch:
+def _within(records: list[Any], start: datetime, end: datetime, home: str | None) -> Batch:
     first_ms, last_ms = start.timestamp() * 1000, end.timestamp() * 1000
     kept = Batch()
     for arrived_within, run in groupby(records, lambda each: first_ms <= each.timestamp < last_ms):
         batch = read_records(list(run))
         posts = [post for post in batch.posts if start <= post.time < end]
+        if home:
+            posts = [replace(post, home=home_of(post.home or home, post.source)) for post in posts]
         kept.extend(Batch(posts, batch.rejects if arrived_within else [], batch.deletions))
     return kept
 

@@ -11,8 +11,8 @@ from typing import NamedTuple, TypeVar
 import msgspec
 import numpy as np
 
+from eurosent.files.layouts.rows import home_of
 from eurosent.files.tables.json_lines import JSON_ERRORS, flawless_posts, parse_post_lines
-from eurosent.files.values.countries import country_code
 from eurosent.files.values.times import EARLIEST, TOO_LATE
 from eurosent.wire.records import (
     KIND,
@@ -170,7 +170,7 @@ def _read_own(record: Record, kind: str) -> Batch:
 
 
 def _can_be_counted(posts: list[Post]) -> bool:
-    if any(home != country_code(home) for home in {post.home for post in posts}):
+    if any(p.home != home_of(p.home, p.source) for p in posts if p.home is not None):
         return False
     times = [
         p.time for p in posts if p.id and p.time.tzinfo and len(p.text.encode()) <= MAX_TEXT_BYTES

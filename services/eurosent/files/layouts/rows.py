@@ -107,10 +107,12 @@ def _times(values: Column, offsets: Column, clock: TimeReader, faults: dict[int,
 
 
 def _homes(values: Column, sources: Column) -> Column:
-    """A person's post has none, whatever its row says."""
-    social = {source for source in set(sources) if source and source.lower() in SOCIAL_SOURCES}
-    pairs = zip(values, sources, strict=True)
-    return [None if source in social else country_code(value) for value, source in pairs]
+    return [home_of(value, source) for value, source in zip(values, sources, strict=True)]
+
+
+def home_of(value: Any, source: str | None) -> str | None:
+    """The country that a value names. A person's post has none, whatever is said of it."""
+    return None if source and source.lower() in SOCIAL_SOURCES else country_code(value)
 
 
 def _detail(value: Any) -> str | None:

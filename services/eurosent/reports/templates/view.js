@@ -10,7 +10,7 @@ function alertName(alert) {
 const modelLabel = (story) => el("span", { class: story.label }, `${SIGNS[story.label]} ${story.label} ${signed(story.score)}`);
 
 function storyItem(story, label = modelLabel(story), ...extras) {
-  return el("li", {}, el("p", {}, story.text), el("div", { class: "meta" }, label,
+  return el("li", {}, el("p", { lang: story.lang }, story.text), el("div", { class: "meta" }, label,
     el("span", {}, minuteName(story.time)),
     story.url ? el("a", { href: story.url, target: "_blank", rel: "noopener noreferrer" }, story.source)
       : el("span", {}, story.source),
