@@ -7,7 +7,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from eurosent.history.files import is_history_file
+from eurosent.history.files import Files, is_history_file
 from eurosent.history.folder import Folder
 from eurosent_core.errors import InputError
 
@@ -19,9 +19,13 @@ def add_to_backup(folder: Folder, backup: sqlite3.Connection) -> None:
 
     In that order, the files hold every post that the database has counted.
     """
+    files = Files(folder)
     with backup:
         backup.execute(f"CREATE TABLE {TABLE} (name TEXT PRIMARY KEY, content BLOB)")
         for name in _names(folder):
+            files.read(name)
+            if name in files.damaged:
+                raise InputError(f"{files.damaged[name]} No backup was written or replaced.")
             backup.execute(f"INSERT INTO {TABLE} VALUES (?, ?)", [name, folder.read(name)])
 
 

@@ -64,7 +64,7 @@ class Folder:
             return bytes(file.read())
 
     def write(self, name: str, content: bytes) -> None:
-        with self.explained():
+        with self.explained(may_be_missing=False):
             if self.local:
                 _write_durably(self.local / name, content, self.local / UNFINISHED)
             else:
@@ -76,13 +76,13 @@ class Folder:
             self._files.delete_file(f"{self._root}/{name}")
 
     @contextmanager
-    def explained(self) -> Iterator[None]:
+    def explained(self, *, may_be_missing: bool = True) -> Iterator[None]:
         """A missing file is left to the caller: upkeep may have just merged it into another."""
         try:
             yield
-        except FileNotFoundError:
-            raise
         except OSError as error:
+            if may_be_missing and isinstance(error, FileNotFoundError):
+                raise
             fix = (
                 "Check the disk's free space and the folder's permissions."
                 if self.local

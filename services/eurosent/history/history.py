@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import structlog
 from pyarrow import Table
-from xxhash import xxh3_64
+from xxhash import xxh3_64_intdigest
 
 from eurosent.history import rows
 from eurosent.history.files import INCOMING, Files, piece_name
@@ -22,7 +22,7 @@ from eurosent.history.rows import SCHEMA
 from eurosent.history.snapshot import Snapshot
 from eurosent.store import Store
 from eurosent.store.tables import LAST_KEY, pack
-from eurosent_core.counting.scored import KEY, Scored
+from eurosent_core.counting.scored import Scored
 from eurosent_core.records import Deletion
 
 if TYPE_CHECKING:
@@ -41,11 +41,11 @@ class History:
         """Write a piece, and return its number. A commit that is tried again replaces its own."""
         tables = [rows.from_scored(batch, now) for batch in batches]
         tables += [rows.from_deletions(deletions, now)] if deletions else []
-        content = xxh3_64(pack(deletions))
-        for batch in batches:
-            content.update(batch.rows[:, KEY].tobytes())
-        number = content.intdigest() % LAST_KEY
-        self.files.write(piece_name(number), pa.concat_tables(tables))
+        piece = pa.concat_tables(tables)
+        # From the keys, which hash the texts too: two files may number their rows alike.
+        keys = piece["key"].drop_null().to_numpy().tobytes()
+        number = xxh3_64_intdigest(keys + pack(deletions)) % LAST_KEY
+        self.files.write(piece_name(number), piece)
         return number
 
     def committed_pieces(self) -> dict[int, File]:
@@ -59,6 +59,11 @@ class History:
         table = pa.concat_tables([SCHEMA.empty_table(), *tables])
         is_post = pc.is_valid(table["time"])
         return table.filter(is_post), table.filter(pc.invert(is_post))
+
+    def withdrawn(self, posts: Table) -> Table:
+        """The deletions of these posts that the store remembers, as it does for some days."""
+        named = posts.select(["source", "id"]).drop_null().to_pylist()
+        return rows.from_deletions(self.store.withdrawn([Deletion(**each) for each in named]), 0)
 
     def snapshot(self) -> Snapshot:
         return Snapshot(self.files, *self.read_pieces([*self.committed_pieces().values()]))

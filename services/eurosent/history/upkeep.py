@@ -4,6 +4,7 @@ Each step writes before it removes, and can be repeated: a merge leaves out the 
 already has. The caller is the history's sole writer.
 """
 
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -15,7 +16,7 @@ import pyarrow.compute as pc
 from pyarrow import Table
 
 from eurosent.history import rows
-from eurosent.history.files import DELETED, next_part_name
+from eurosent.history.files import DELETED, INCOMING, next_part_name
 from eurosent.history.folder import UNFINISHED, File
 from eurosent.history.history import History
 from eurosent.store.tables import FOREVER_S
@@ -31,14 +32,22 @@ MERGE_BYTES = 24 << 20
 
 
 def merge(
-    history: History, pieces: Sequence[File], go_on: Callable[[], bool] = lambda: True
+    history: History,
+    pieces: Sequence[File],
+    go_on: Callable[[], bool] = lambda: True,
+    *,
+    left_over: bool = False,
 ) -> None:
+    """Pieces that are `left_over` may hold posts whose deletions were carried out long ago."""
     files = history.files
     for some in _in_rounds(pieces):
         posts, deletions = history.read_pieces(some)
-        pending = pa.concat_tables([files.read(DELETED), deletions])
+        if left_over:
+            deletions = pa.concat_tables([deletions, history.withdrawn(posts)])
+        pending = pa.concat_tables([_pending_deletions(history), deletions])
         if len(deletions):
             files.write(DELETED, pending)
+        _tell_store_of_deleted_accounts(history, posts, pending)
         posts = rows.without_deleted(posts, pending)
         _, firsts = np.unique(posts["key"].to_numpy(), return_index=True)
         times = rows.seconds(posts)
@@ -52,6 +61,34 @@ def merge(
                 files.remove(piece.name)
         if not go_on():
             return
+
+
+def _pending_deletions(history: History) -> Table:
+    """A damaged list is made again."""
+    files = history.files
+    pending = files.read(DELETED)
+    if DELETED in files.damaged:
+        files.write(DELETED, pending := _deletions_in_store(history))
+        del files.damaged[DELETED]
+    return pending
+
+
+def _deletions_in_store(history: History) -> Table:
+    """It reads the ids of every part, so it is only for deletions lost in a damaged file."""
+    files = history.files
+    parts = [part for day in files.parts().values() for part in day]
+    found = [history.withdrawn(files.read(part.name, ["source", "id"])) for part in parts]
+    return pa.concat_tables([rows.SCHEMA.empty_table(), *found])
+
+
+def _tell_store_of_deleted_accounts(history: History, posts: Table, deletions: Table) -> None:
+    """The store has texts too, and knows a post only by its id."""
+    accounts = deletions.filter(pc.is_valid(deletions["author"]))
+    if not len(accounts):
+        return
+    theirs = posts.select(["source", "id"]).filter(rows.is_deleted(posts, accounts))
+    if len(theirs):
+        history.store.forget_texts([Deletion(**each) for each in theirs.to_pylist()])
 
 
 def _in_rounds(pieces: Sequence[File]) -> Iterator[Sequence[File]]:
@@ -123,7 +160,9 @@ class Sweeper:
 
     def sweep(self, now: float, go_on: Callable[[], bool] = lambda: True) -> None:
         files, limits = self._history.files, self._limits
-        deletions = files.read(DELETED)
+        deletions = _pending_deletions(self._history)
+        if any(piece.name in files.damaged for piece in files.folder.files(INCOMING)):
+            deletions = pa.concat_tables([deletions, _deletions_in_store(self._history)])
         deleting = set(deletions["source"].unique().to_pylist())
         due_by = now + self.every_s * 1.1  # what would be overdue by the next sweep goes now
         # Like the counts, whole posts go only in a store that has run for that long. So a clock
@@ -143,7 +182,7 @@ class Sweeper:
                 self._clean(part, deletions, due_by, arrived_by)
         files.remove(DELETED)
         for draft in files.folder.files(UNFINISHED):  # left by a process that was killed
-            if draft.written < now - HOUR_S:
+            if draft.written < time.time() - HOUR_S:
                 files.remove(draft.name)
 
     def _outlook(self, part: File) -> _Outlook:
@@ -155,19 +194,10 @@ class Sweeper:
             frozenset(with_text["source"].unique().to_pylist()),
         )
 
-    def _tell_store_of_deleted_accounts(self, table: Table, deletions: Table) -> None:
-        """The store has texts too, and knows a post only by its id."""
-        accounts = deletions.filter(pc.is_valid(deletions["author"]))
-        if not len(accounts):
-            return
-        theirs = table.select(["source", "id"]).filter(rows.is_deleted(table, accounts))
-        if len(theirs):
-            self._history.store.forget_texts([Deletion(**each) for each in theirs.to_pylist()])
-
     def _clean(self, part: File, deletions: Table, due_by: float, arrived_by: float) -> None:
         files = self._history.files
         before = table = files.read(part.name)
-        self._tell_store_of_deleted_accounts(table, deletions)
+        _tell_store_of_deleted_accounts(self._history, table, deletions)
         if (too_old := rows.seconds(table, "arrived") < arrived_by).any():
             table = table.filter(~too_old)
         overdue = pa.array(self._limits.text_deadlines(table) <= due_by)

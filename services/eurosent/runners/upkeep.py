@@ -75,12 +75,14 @@ class Upkeep:
             return not self._service.stop.is_set()
 
         with suppress(BusyError), sole_writer(history, wait_s=0):
-            pieces = [*history.committed_pieces().values()]
-            # After an hour of running, a failed commit's posts have come again or never will.
-            if (an_hour_ago := time.time() - HOUR_S) > self._started_at:
-                listed = history.files.pieces().values()
-                pieces += [each for each in {*listed} - {*pieces} if each.written < an_hour_ago]
-            merge(history, pieces, is_running)
-            if self._swept_at is None or abs(now - self._swept_at) >= self._sweeper.every_s:
-                self._sweeper.sweep(now, is_running)
-                self._swept_at = now
+            try:
+                merge(history, [*history.committed_pieces().values()], is_running)
+                # After an hour of running, a failed commit's posts have come again or never will.
+                if (an_hour_ago := time.time() - HOUR_S) > self._started_at:
+                    pieces = history.files.pieces().values()
+                    old = [piece for piece in pieces if piece.written < an_hour_ago]
+                    merge(history, old, is_running, left_over=True)
+            finally:  # texts go on time even if a merge keeps failing
+                if self._swept_at is None or abs(now - self._swept_at) >= self._sweeper.every_s:
+                    self._sweeper.sweep(now, is_running)
+                    self._swept_at = now

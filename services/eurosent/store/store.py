@@ -16,7 +16,7 @@ from eurosent.store.tables import LAST_KEY, Retention, Tables, load, matrix, pac
 from eurosent.store.watch import Position, is_behind, note_selections, read_alerts, watch_step
 from eurosent_core.counting.counts import BUCKET_S, DAY_S, HOUR_S, Counts, bucket_start, distinct
 from eurosent_core.counting.progress import Progress
-from eurosent_core.counting.scored import Scored
+from eurosent_core.counting.scored import Scored, post_keys
 from eurosent_core.counting.series import TONE, StoredSeries
 from eurosent_core.counting.tally import COUNT_WIDTH
 from eurosent_core.records import Alert, Deletion, Example, Reject
@@ -125,6 +125,12 @@ class Store:
             return set(tx.get(self._tables.pieces, numbers))
 
         return find(tx) if tx else self.backend.read(find)
+
+    def withdrawn(self, candidates: Sequence[Deletion]) -> list[Deletion]:
+        """Those of them that have been committed lately."""
+        by_key = dict(zip(post_keys(candidates).tolist(), candidates, strict=True))
+        found = self.backend.read(lambda tx: tx.get(self._tables.withdrawn, by_key))
+        return [by_key[key] for key in found]
 
     def forget_texts(self, deletions: list[Deletion]) -> None:
         nothing = Scored(recount.NO_POSTS, [], np.zeros(0, np.float32), {}, deletions=deletions)
