@@ -41,6 +41,7 @@ from tests.support import free_port, wait_until
 START = 1_704_067_200  # 2024-01-01
 POSTS_AN_HOUR = 100
 SHOCK_EVERY_DAYS = 9
+DATABASE_FILES = "*.sqlite*"  # the history beside them has benchmarks of its own
 DOCUMENTS = "ledger", "progress", "watcher", "outbox", "latest", "status"
 
 
@@ -108,7 +109,7 @@ class Live(NamedTuple):
     def store_bytes(self):
         if self.redis:
             return self.store.backend.client.info()["used_memory"]
-        return size_of(self.settings.data_dir)
+        return size_of(self.settings.data_dir, DATABASE_FILES)
 
     def document_bytes(self):
         return self.store.backend.read(lambda tx: sum(len(tx.load(n) or "") for n in DOCUMENTS))
@@ -123,8 +124,8 @@ class Live(NamedTuple):
         return self.store.backend.read(lambda tx: {t.name: count(tx, t) for t in tables})
 
 
-def size_of(folder):
-    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+def size_of(folder, pattern="*"):
+    return sum(file.stat().st_size for file in folder.rglob(pattern) if file.is_file())
 
 
 def simulate(folder, backend, days, measure, posts_an_hour=POSTS_AN_HOUR, **settings):
@@ -182,7 +183,7 @@ def row(live):
         return 1000 * (time.perf_counter() - started)
 
     resident = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
-    disk = size_of(live.redis.folder if live.redis else live.settings.data_dir)
+    disk = size_of(live.redis.folder) if live.redis else live.store_bytes()
     cells = [
         f"{(live.store.watched_to() - START) // DAY_S}",
         f"{resident / 1e6:.0f}",

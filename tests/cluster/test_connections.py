@@ -80,7 +80,13 @@ def test_a_broker_that_hangs_up_on_a_login_is_explained_in_a_plain_sentence():
 def test_doctor_passes_a_sound_cluster_and_creates_nothing(cluster):
     done = cluster.command("doctor", "--json")
     assert done.returncode == 0
-    assert [c["name"] for c in json.loads(done.stdout)] == ["settings", "model", "redis", "kafka"]
+    assert [c["name"] for c in json.loads(done.stdout)] == [
+        "settings",
+        "model",
+        "redis",
+        "history",
+        "kafka",
+    ]
     with open_admin(cluster.settings) as admin:
         assert cluster.names.posts not in admin.list_topics()
 

@@ -130,7 +130,7 @@ def test_files_are_sent_once_and_a_replay_picks_by_their_own_time(cluster, tmp_p
     url = f"kafka://{cluster.settings.kafka_servers[0]}/{cluster.names.posts}"
     span = datetime(2012, 3, 2, tzinfo=UTC), datetime(2012, 3, 3, tzinfo=UTC)
     read = [each for batch in read_topic(url, cluster.settings, *span) for each in batch.posts]
-    assert read == day_of_posts(1, 40)
+    assert read == [msgspec.structs.replace(p, local_id=True) for p in day_of_posts(1, 40)]
     mistyped = cluster.command("replay", f"{url}s", "--out", "out")
     assert mistyped.returncode == 2
     assert "has no topic" in mistyped.stderr

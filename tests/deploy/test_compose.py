@@ -84,7 +84,10 @@ def test_a_service_accepts_its_settings_with_no_variable_set(services, name, mon
 
 
 def test_every_setting_that_a_user_may_choose_is_passed_on(services):
-    fixed = services["aggregator"]["environment"].keys() - {"EUROSENT_LOG_FORMAT"}
+    fixed = services["aggregator"]["environment"].keys() - {
+        "EUROSENT_LOG_FORMAT",
+        "EUROSENT_HISTORY_URL",
+    }
     names = {f"EUROSENT_{n.upper()}" for n in Settings.model_fields if not NOT_PASSED_ON.match(n)}
     given = resolve(**dict.fromkeys(names, "chosen"))["aggregator"]["environment"]
     assert {name for name, text in given.items() if text == "chosen"} == names - fixed

@@ -26,6 +26,7 @@ from tests.mocks import FeedMock, JetstreamMock, WebhookMock, XMock
 # These get the checks of unrun.py. Everything else is run.
 NOT_RUN = {
     "docker compose ": "it needs an engine; what it runs in an aggregator is run here",
+    "make chaos": "it takes minutes; tests/cluster/test_chaos.py runs a short one",
     "make test": "it is what runs this",
     "pip install ": "it needs the network; tests/install does it",
     "python -m training.build": "it needs the reference data, and would replace the built-in model",

@@ -1,5 +1,6 @@
 """Commands that are checked without being run: against the real program, as far as that goes."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -69,7 +70,9 @@ def check_compose(words):
 def check_make(words):
     """Returns the commands that make would run."""
     dry_run = ["make", "--dry-run", "--no-print-directory", *words[1:]]
-    done = subprocess.run(dry_run, cwd=ROOT, capture_output=True, text=True)
+    # Under `make test ARGS=...`, those arguments would be handed down.
+    env = {name: text for name, text in os.environ.items() if name not in ("MAKEFLAGS", "ARGS")}
+    done = subprocess.run(dry_run, cwd=ROOT, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout.splitlines()
 

@@ -121,8 +121,7 @@ class StoreCollector(Collector):
         losses = store.kafka_offsets().losses
         yield "lost_records", (), sum(loss.records for loss in losses)
         yield "lost_posts", (), sum(loss.posts for loss in losses)
-        if losses:
-            yield "last_loss_seconds", (), max(loss.noticed for loss in losses)
+        yield "last_loss_seconds", (), max((loss.noticed for loss in losses), default=0)
 
         for source in source_health(progress, now):
             yield "source_up", (source.name,), source.up
