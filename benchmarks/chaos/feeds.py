@@ -9,6 +9,7 @@ from kafka import KafkaProducer
 
 from eurosent.wire.sender import Sender
 from eurosent_core.counting.counts import BUCKET_S, DAY_S, HOUR_S
+from eurosent_core.counting.progress import MAX_TICK_S
 from eurosent_core.records import Pulse
 from tests.cluster.traffic import START, day_of_posts
 from tests.support import write_posts
@@ -104,4 +105,7 @@ class Desk:
                 ]
                 for receipt in receipts:
                     receipt.get(120)
-                clock.send_pulses([Pulse("collector", start + BUCKET_S, ())])
+                # A longer step between pulses would be taken for a clock that jumps, and a rebuild
+                # that reads the posts first would then never come to the end of the day.
+                ticks = range(start + MAX_TICK_S, start + BUCKET_S + 1, MAX_TICK_S)
+                clock.send_pulses([Pulse("collector", at, ()) for at in ticks])
