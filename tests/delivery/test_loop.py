@@ -264,3 +264,19 @@ def test_buckets_closed_by_a_clock_that_ran_ahead_are_not_alive(store):
     hear(store, (T + 7200, T + 7000), (T, T + 7000))
     store.watch(12)
     assert why_not_alive(store, T) == "buckets are closed ahead of the clock"
+
+
+@pytest.mark.parametrize(("status", "collector"), [("done", "c"), ("live", "c-files")])
+def test_an_archive_does_not_keep_the_ping_going_while_every_live_source_is_down(
+    store, status, collector
+):
+    progress = store.progress()
+    for at in range(T, T + 1200, 60):
+        beats = {"c": [Heartbeat("feeds", "down", T - 600, T - 300)], "c-files": []}
+        beats[collector].append(Heartbeat("archive", status, T - 9000, at - 6000))
+        for name, heartbeats in beats.items():
+            progress.hear(Pulse(name, at, tuple(heartbeats)))
+    store.backend.write("counts", lambda tx: tx.save("progress", pack(progress)))
+    store.watch(12)
+
+    assert why_not_alive(store, T + 1200) == "every source is silent"

@@ -27,7 +27,13 @@ def why_not_alive(store: Store, now: float) -> str | None:
     # A pulse reaches the store only if every step works, on every partition.
     if progress.tick is None or now - progress.tick > STALE_S:
         return "no collector's pulse is reaching the store"
-    if progress.sources and all(source.silent for source in progress.sources.values()):
+    # Files that are finished, or are being loaded, bring no news.
+    live = [
+        source
+        for source in progress.sources.values()
+        if source.heartbeat.status != "done" and not progress.is_load(source.collector)
+    ]
+    if live and all(source.silent for source in live):
         return "every source is silent"
     if progress.closed_to is not None:
         watched_to = store.watched_to() or progress.start or 0
