@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from eurosent.runners.monitoring import Watching
 from eurosent.settings import load_settings
+from eurosent.settings.selections import selections
 from eurosent.sources.feeds import Feeds
 from eurosent.sources.jetstream import Jetstream
 from eurosent.sources.keywords import Keywords, default_keywords
@@ -112,3 +113,14 @@ def test_a_watcher_that_cannot_work_is_in_trouble_until_it_can(store, monkeypatc
     clock.time -= 365 * DAY
     watching.step()
     assert "the clock is wrong" in watching.trouble
+
+
+def test_a_store_that_was_emptied_still_notices_a_later_change_of_keywords(store, tmp_path):
+    watching = Watching(store, load_settings(), StillClock(NOW))
+    watching.step()
+    store.backend.close()
+    store.backend = SqliteBackend(tmp_path / "emptied")
+    add(store, stream(NOW - HOUR, NOW), [Heartbeat("bluesky", "live", NOW - HOUR, NOW)], now=NOW)
+    watching.step()
+
+    assert store.note_selections(selections(load_settings(keywords=["euro"]))) == ["bluesky"]

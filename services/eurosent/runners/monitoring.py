@@ -62,7 +62,7 @@ class Watching:
     def __init__(self, store: Store, settings: Settings, clock: Clock) -> None:
         self.trouble: str | None = None
         self._store, self._settings, self._clock = store, settings, clock
-        self._knows_selections = False
+        self._noted_selections = False
 
     async def run(self, service: Service) -> None:
         # On a first run this takes seconds, for which the store should not be held locked.
@@ -83,13 +83,14 @@ class Watching:
             self.trouble = str(error)
 
     def _watch(self) -> None:
-        if not self._knows_selections:
+        # Redis may have been emptied since they were noted.
+        if not (self._noted_selections and self._store.has_selections()):
             for name in self._store.note_selections(selections(self._settings)):
                 log.info(
                     f"the settings now select other posts for {name or 'every source'}, "
                     "so its baseline is learnt afresh"
                 )
-            self._knows_selections = True
+            self._noted_selections = True
         for alert in self._store.watch(self._settings.alerts_per_year):
             if alert.end is None:
                 log.warning(f"alert: {alert.summary}", id=alert.id)

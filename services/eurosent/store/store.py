@@ -114,6 +114,9 @@ class Store:
             alerts += self.backend.write("alerts", lambda tx: step(seeing_own_documents(tx)))
         return alerts
 
+    def has_selections(self) -> bool:
+        return self.backend.read(lambda tx: bool(tx.load("selections")))
+
     def note_selections(self, selections: Mapping[str, int]) -> list[str]:
         """A source that now selects other posts is no longer judged against its past."""
         return self.backend.write("alerts", lambda tx: note_selections(tx, selections))
