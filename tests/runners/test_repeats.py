@@ -92,3 +92,11 @@ def test_outside_producers_that_all_number_from_zero_count_once_each():
 
         assert (store.totals().counted, store.totals().repeated) == (12, 12)
         assert len({example.key for example in store.latest()}) == 12
+
+
+def test_two_authors_who_use_one_id_in_the_same_second_both_count(tmp_path):
+    ours = {"id": "7", "time": TEN, "text": GOOD, "author": "Paris desk"}
+    theirs = {"id": "7", "time": TEN, "text": BAD, "author": "Rome desk"}
+    corrected = ours | {"text": f"{GOOD} again"}
+
+    assert counted_and_repeated(saved(tmp_path, ours, theirs, theirs, corrected)) == (2, 2)
