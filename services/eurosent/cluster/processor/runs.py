@@ -5,6 +5,7 @@ a producer's transactions. Only the broker can tell which.
 """
 
 import asyncio
+from time import monotonic
 from typing import Any, NamedTuple
 
 import structlog
@@ -17,6 +18,9 @@ from eurosent.store.offsets import Origin
 from eurosent.wire.connection import BrokerError, open_admin
 from eurosent.wire.extents import offsets_at, topic_id
 from eurosent.wire.posts import posts_in, sent_before
+
+# A topic that was made again may have grown past our offset, and then only its id tells.
+ASK_AGAIN_S = 10
 
 log = structlog.get_logger()
 
@@ -57,6 +61,7 @@ class Runs:
     def __init__(self, service: Service, settings: Settings) -> None:
         self._service, self._settings = service, settings
         self._ends: dict[int, tuple[int, str]] = {}
+        self._asked_at: dict[int, float] = {}
 
     async def join(self, parcels: list[Parcel]) -> list[Run]:
         """The parcels are from one partition."""
@@ -73,7 +78,10 @@ class Runs:
     async def _run_of(self, parcel: Parcel) -> Run:
         topic, partition, first = parcel[0].topic, parcel[0].partition, parcel[0].offset
         end, identity = self._ends.get(partition, (None, ""))
-        if first == parcel.asked_for == end:
+        if (
+            first == parcel.asked_for == end
+            and monotonic() - self._asked_at[partition] < ASK_AGAIN_S
+        ):
             return Run(list(parcel), first, first, identity)
 
         def ask() -> tuple[str, int]:
@@ -84,6 +92,7 @@ class Runs:
         identity, oldest = await self._service.retry(
             "extent", lambda: asyncio.to_thread(ask), BrokerError, writes=False
         )
+        self._asked_at[partition] = monotonic()
         expected = min(parcel.asked_for, first)
         start = min(max(expected, oldest), first)
         if start > expected:
