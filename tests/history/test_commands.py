@@ -1,5 +1,6 @@
 """`rescore`, `backup` and `restore` as users run them, on what `eurosent run` has kept."""
 
+import json
 import lzma
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ import pytest
 
 from eurosent.history.history import keep_history
 from eurosent.settings import load_settings
+from eurosent.settings.selections import selections
 from eurosent.store import DATABASE_NAME, open_store
 from eurosent_core.model.file import save_model
 from tests.cluster.traffic import day_of_posts
@@ -27,6 +29,8 @@ def ran(tmp_path_factory):
     write_posts(folder / "posts.jsonl", POSTS)
     with running(folder, "run", sources="files", files="posts.jsonl") as run:
         wait_until(lambda: run.distinct() == len(POSTS))
+        with stored(folder) as store:
+            wait_until(lambda: (store.progress().closed_to or 0) > POSTS[-1].time.timestamp())
     replay = ["replay", "posts.jsonl", "--model", "new.model", "--out", "replayed"]
     assert eurosent(*replay, cwd=folder).returncode == 0
     return folder
@@ -115,3 +119,34 @@ def test_a_backup_of_format_1_restores_and_leaves_the_history_alone(folder):
     with stored(folder) as store:
         assert "wire" in store.progress().sources
     assert len(ids_in(folder)) == len(POSTS)
+
+
+def test_a_rescore_follows_the_restore_of_a_backup_of_format_1(folder):
+    settings = load_settings(data_dir=folder / "eurosent-data")
+    with open_store(settings) as store:
+        keep_history(store, settings)
+        commit(store, day_of_posts(40, 5))  # its piece is not merged
+    packed = (ROOT / f"tests/stored/0.1.0/{DATABASE_NAME}.xz").read_bytes()
+    (folder / "eurosent-data" / DATABASE_NAME).write_bytes(lzma.decompress(packed))
+
+    done = eurosent("rescore", "--force", cwd=folder)
+
+    assert (done.returncode, "Rescored 3,000 posts" in done.stderr) == (0, True)
+
+
+@pytest.mark.parametrize(("first", "relearnt"), [("2012-03-10", []), ("2012-03-28", [""])])
+def test_new_words_for_a_topic_are_learnt_afresh_unless_enough_days_have_them(
+    folder, first, relearnt
+):
+    topics = {"gr": ["dog"]}
+    with stored(folder) as store:
+        store.note_selections(selections(load_settings()))
+        store.watch(12)
+
+    done = eurosent(
+        "rescore", "--from", first, cwd=folder, env={"EUROSENT_TOPICS": json.dumps(topics)}
+    )
+
+    assert done.returncode == 0
+    with stored(folder) as store:
+        assert store.note_selections(selections(load_settings(topics=topics))) == relearnt

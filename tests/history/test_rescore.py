@@ -209,3 +209,14 @@ def test_there_is_no_learning_after_a_rescore_and_past_alerts_stay(history):
     run_days([20], contrary())
     assert not store.watch_status().learning
     assert [alert.direction for alert in store.alerts()] == ["negative", "positive"]
+
+
+def test_headlines_that_a_rescore_finds_off_topic_stay_for_the_way_back(history, settings):
+    commit(history.store, [replace(p, source="feeds") for p in POSTS], classifier=contrary())
+    before = exported(history.store)
+
+    rescore(history, built_in())
+    Sweeper(history, Limits.of(settings)).sweep(NOW + 40 * DAY)
+    rescore(history, contrary())
+
+    assert exported(history.store) == before

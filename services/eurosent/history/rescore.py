@@ -234,6 +234,9 @@ def _with_new_scores(table: Table, classifier: Classifier) -> Table:
     fresh = table.filter(has_text)
     texts, langs, homes, sources = (fresh[name].to_numpy().tolist() for name in _FOR_SCORING)
     scored = score_texts(texts, langs, homes, sources, rows.seconds(fresh), classifier)
+    # A post that has once counted keeps its story, by which the sweep knows not to drop a headline.
+    stories = scored.rows[:, STORY]
+    stories[stories == 0] = fresh["story"].to_numpy()[stories == 0]
     for name, column in rows.score_columns(scored).items():
         fresh = fresh.set_column(rows.SCHEMA.get_field_index(name), name, column)
     if has_text.all():

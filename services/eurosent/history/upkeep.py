@@ -137,7 +137,7 @@ class Limits:
         sources = table["source"].combine_chunks().dictionary_encode()
         limits = [self.by_source.get(name, self.text_s) for name in sources.dictionary.to_pylist()]
         limit_s = np.array(limits, np.int64)[sources.indices.to_numpy()]
-        off_topic = ~rows.is_counted(table).to_numpy()
+        off_topic = ~rows.is_counted(table).to_numpy() & (table["story"].to_numpy() == 0)
         limit_s[off_topic] = np.minimum(limit_s[off_topic], self.text_s)
         return np.asarray(rows.seconds(table, "arrived") + limit_s)
 
@@ -186,7 +186,7 @@ class Sweeper:
                 files.remove(draft.name)
 
     def _outlook(self, part: File) -> _Outlook:
-        table = self._history.files.read(part.name, ["source", "label", "id", "arrived"])
+        table = self._history.files.read(part.name, ["source", "label", "story", "id", "arrived"])
         with_text = table.filter(pc.is_valid(table["id"]))
         return _Outlook(
             self._limits.text_deadlines(with_text).astype(float).min(initial=np.inf),

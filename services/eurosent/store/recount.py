@@ -66,13 +66,14 @@ def replace_days(tx: Transaction, tables: Tables, recount: Recount, late_posts: 
     counted_before = tx.get(tables.counts[DAY_S], recount.days).keys()
     for width_s, table in tables.counts.items():
         pages = tx.scan(table, min(recount.days), max(recount.days) + DAY_S)
-        old = [time for time, _ in pages if bucket_start(time, DAY_S) in recount.days]
+        old = np.array([time for time, _ in pages], np.int64)
+        old = old[np.isin(bucket_start(old, DAY_S), list(recount.days))]
         # Fine counts that have expired do not come back.
-        expired = counted_before - {bucket_start(time, DAY_S) for time in old}
+        expired = counted_before - {*bucket_start(old, DAY_S).tolist()}
         rows = tally.add_counts(counts, width_s)
         rows = rows[~np.isin(bucket_start(rows[:, 0], DAY_S), list(expired))]
         new = paginate(rows[:, 0], rows)
-        tx.delete(table, set(old) - new.keys())
+        tx.delete(table, {*old.tolist()} - new.keys())
         tx.put(table, new, age)
 
     # A later copy of a story must meet the row that now stands for it, or it would count again.

@@ -125,7 +125,8 @@ class Store:
 
     def committed_pieces(self, numbers: Collection[int], tx: Transaction | None = None) -> set[int]:
         def find(tx: Transaction) -> set[int]:
-            return set(tx.get(self._tables.pieces, numbers))
+            # A store that is still in format 1 has no such table.
+            return set(tx.get(self._tables.pieces, numbers if tx.load("migrated") else ()))
 
         return find(tx) if tx else self.backend.read(find)
 

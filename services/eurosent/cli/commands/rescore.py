@@ -44,6 +44,8 @@ def rescore(
     from eurosent.settings import load_settings
     from eurosent.settings.selections import topic_selections
     from eurosent.store import open_store
+    from eurosent_core.alerts.watcher import LEARNING_S
+    from eurosent_core.counting.counts import DAY_S, bucket_start
 
     start = 0 if first is None else read_time("--from", first, UTC)
     end = LATEST if last is None else read_time("--to", last, UTC, is_end=True)
@@ -62,11 +64,16 @@ def rescore(
             )
         with _progress() as show:
             outcome = rescoring.rescore(history, classifier, start, end, show, force=force)
-        if outcome.days:
+        # The counts say which model made them, but not which words a topic had.
+        watched_to = store.watched_to() or 0
+        recent = store.counts(bucket_start(watched_to - LEARNING_S, DAY_S), watched_to, DAY_S)
+        is_uniform = {*recent.times.tolist()} <= {*outcome.days}
+        if outcome.days and (is_uniform or not settings.topics):
             _note("Learning the baselines again.")
-            reaches_present = end >= (store.watched_to() or 0)
-            selections = topic_selections(settings) if reaches_present else {}
+            selections = topic_selections(settings) if is_uniform else {}
             store.rebuild_baselines(settings.alerts_per_year, selections)
+        elif outcome.days:
+            _note("The baselines stay, since not all of the last 14 days were scored again.")
     _report(outcome, classifier.model_id, model)
     for sentence in history.files.damaged.values():
         _note(sentence)
