@@ -1,18 +1,19 @@
 """Counts and alerts as CSV. Sources are added up, and an empty period has no row."""
 
-import io
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, tzinfo
+from itertools import groupby
+from operator import itemgetter
 from typing import TextIO
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eurosent.files.writing import CsvWriter
 from eurosent.reports.model_changes import Era, model_eras
 from eurosent.store import Store
 from eurosent.store.tables import LAST_KEY
-from eurosent_core.counting.counts import BUCKET_S, COLUMNS, DAY_S, HOUR_S, Counts, Ints, run_starts
+from eurosent_core.counting.counts import BUCKET_S, COLUMNS, DAY_S, HOUR_S, Counts
 from eurosent_core.errors import InputError
 from eurosent_core.records import Alert
 
@@ -41,11 +42,11 @@ def write_counts(
     """
     parts = _counts_by_period(store, start, end, width_s, zone, lang)
     eras = model_eras(store, start, end)
-    CsvWriter(file, ("time", "topic", *COLUMNS, "model"))
+    writer = CsvWriter(file, ("time", "topic", *COLUMNS, "model"))
     rows = 0
     for part in parts:
         if len(part := part.where(lambda name: not topics or name.topic in topics)):
-            file.write(_csv_lines(part, width_s, zone, eras))
+            writer.write_rows(_rows(part, width_s, zone, eras))
             rows += len(part)
     return rows
 
@@ -116,56 +117,15 @@ def _spelled(time: int, zone: tzinfo) -> str:
     return datetime.fromtimestamp(time, zone).isoformat().replace("+00:00", "Z")
 
 
-def _csv_lines(counts: Counts, width_s: int, zone: tzinfo, eras: Sequence[Era]) -> str:
-    """The rows as CSV, built a column at a time because years of counts have millions.
-
-    Each distinct value is formatted once and padded with zero bytes to its column's width.
-    The columns are then joined as one array of bytes, and the padding is removed.
-    """
-    firsts = run_starts(counts.times)
-    times = counts.times[firsts]
-    stamps = (
-        np.char.add(times.astype("datetime64[s]").astype("S19"), b"Z,")
-        if zone is UTC
-        else _padded([_spelled(time, zone) + "," for time in times.tolist()])
-    )
-    rows_a_time = np.diff(firsts, append=len(counts))
-    cells = [
-        np.repeat(stamps, rows_a_time),
-        _padded([_quoted(name.topic) for name in counts.names])[counts.series],
-    ]
-    for column in counts.values.T:
-        numbers, place = (
-            (np.arange(column.max() + 1), column)
-            if 0 <= column.min() <= column.max() < len(column)
-            else np.unique(column, return_inverse=True)
-        )
-        cells.append(_padded([f",{number}" for number in numbers.tolist()])[place])
-    cells.append(np.repeat(_line_ends(times, width_s, zone, eras), rows_a_time))
-    table = np.hstack([cell.view(np.uint8).reshape(len(counts), -1) for cell in cells])
-    return table.tobytes().translate(None, b"\0").decode()
-
-
-def _line_ends(times: Ints, width_s: int, zone: tzinfo, eras: Sequence[Era]) -> NDArray[np.bytes_]:
-    """Each period's model. One in which the model changes has both, joined by a plus."""
-    ends = times + width_s
-    if width_s == DAY_S:
-        ends = np.array([_next_period(time, width_s, zone) for time in times.tolist()])
-    starts = np.array([era.start for era in eras[1:]], np.int64)
-    first, last = starts.searchsorted(times, "right"), starts.searchsorted(ends)
-    spans, place = np.unique(first * len(eras) + last, return_inverse=True)
-
-    def line_end(first: int, last: int) -> str:
-        models = dict.fromkeys(model for era in eras[first : last + 1] for model in era.models)
-        return f",{_quoted('+'.join(models))}\r\n"
-
-    return _padded([line_end(*divmod(span, len(eras))) for span in spans.tolist()])[place]
-
-
-def _padded(texts: Sequence[str]) -> NDArray[np.bytes_]:
-    return np.array([text.encode() for text in texts], dtype=np.bytes_)
-
-
-def _quoted(text: str) -> str:
-    CsvWriter(cell := io.StringIO(), [text])
-    return cell.getvalue().removesuffix("\r\n")
+def _rows(
+    counts: Counts, width_s: int, zone: tzinfo, eras: Sequence[Era]
+) -> Iterator[tuple[object, ...]]:
+    """A period in which the model changes has both models, joined by a plus."""
+    starts = [era.start for era in eras[1:]]
+    rows = zip(counts.times.tolist(), counts.series.tolist(), counts.values.tolist(), strict=True)
+    for time, own in groupby(rows, itemgetter(0)):
+        end = _next_period(time, width_s, zone) if width_s == DAY_S else time + width_s
+        touched = eras[bisect_right(starts, time) : bisect_left(starts, end) + 1]
+        models = "+".join(dict.fromkeys(model for era in touched for model in era.models))
+        spelled = _spelled(time, zone)
+        yield from ((spelled, counts.names[at].topic, *values, models) for _, at, values in own)
