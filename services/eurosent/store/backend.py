@@ -1,7 +1,7 @@
 """What a store needs of a database."""
 
 from collections.abc import Callable, Collection, Mapping
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar, cast
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from eurosent_core.errors import InputError
 
@@ -43,7 +43,7 @@ class Table(NamedTuple):
 
 
 class Transaction(Protocol):
-    """Reads need not see this transaction's own writes, so callers read first."""
+    """It sees the documents that it has saved, but need not see its writes to tables."""
 
     def get(self, table: Table, keys: Collection[int]) -> dict[int, bytes]: ...
 
@@ -60,27 +60,6 @@ class Transaction(Protocol):
     def load(self, name: str) -> bytes | None: ...
 
     def save(self, name: str, value: bytes) -> None: ...
-
-
-def seeing_own_documents(tx: Transaction) -> Transaction:
-    """The same transaction, for steps that change one document in turn."""
-    return cast(Transaction, _OwnDocuments(tx))
-
-
-class _OwnDocuments:
-    def __init__(self, tx: Transaction) -> None:
-        self._tx = tx
-        self._saved: dict[str, bytes] = {}
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._tx, name)
-
-    def load(self, name: str) -> bytes | None:
-        return self._saved[name] if name in self._saved else self._tx.load(name)
-
-    def save(self, name: str, value: bytes) -> None:
-        self._saved[name] = value
-        self._tx.save(name, value)
 
 
 class Backend(Protocol):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from eurosent.store.backend import Backend, Transaction, seeing_own_documents
+from eurosent.store.backend import Backend, Transaction
 from eurosent.store.counts import as_counts
 from eurosent.store.outbox import Outbox, enqueue
 from eurosent.store.tables import Tables, load, pack
@@ -43,7 +43,7 @@ def rebuild_baselines(
         watcher = Watcher(start, alerts_per_year)
         while backend.read(lambda tx: _step(tx, tables, watcher)):
             pass
-        backend.write("alerts", lambda tx: take_over(seeing_own_documents(tx)))
+        backend.write("alerts", take_over)
 
 
 def _watched_to(tx: Transaction) -> int:

@@ -156,6 +156,7 @@ def _fields(keys: Collection[int]) -> list[bytes]:
 class _Transaction:
     def __init__(self, client: Any, writes: Any, prefix: str) -> None:
         self._client, self._writes, self._prefix = client, writes, prefix
+        self._saved: dict[str, bytes] = {}
 
     def get(self, table: Table, keys: Collection[int]) -> dict[int, bytes]:
         found: dict[int, bytes] = {}
@@ -202,10 +203,13 @@ class _Transaction:
             self._note_removal(table)
 
     def load(self, name: str) -> bytes | None:
+        if name in self._saved:
+            return self._saved[name]
         value: bytes | None = self._client.hget(f"{self._prefix}documents", name)
         return value
 
     def save(self, name: str, value: bytes) -> None:
+        self._saved[name] = value
         self._writes.hset(f"{self._prefix}documents", name, value)
 
     def _name(self, table: Table) -> str:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from eurosent.store import offsets, recount, told
-from eurosent.store.backend import Backend, Result, Transaction, seeing_own_documents
+from eurosent.store.backend import Backend, Result, Transaction
 from eurosent.store.commit import AppendToHistory, Ledger, Totals, commit
 from eurosent.store.counts import as_counts
 from eurosent.store.examples import read_examples
@@ -76,7 +76,7 @@ class Store:
 
             return offsets.take(tx, entries, read_from, int(now), count)
 
-        return self._write_counts(lambda tx: work(seeing_own_documents(tx)))
+        return self._write_counts(work)
 
     def begin_offsets(self, inherited: Mapping[int, int]) -> None:
         self.backend.write("counts", lambda tx: offsets.begin(tx, inherited))
@@ -111,7 +111,7 @@ class Store:
 
         alerts = []
         while self.backend.read(is_behind):
-            alerts += self.backend.write("alerts", lambda tx: step(seeing_own_documents(tx)))
+            alerts += self.backend.write("alerts", step)
         return alerts
 
     def has_selections(self) -> bool:
@@ -138,17 +138,12 @@ class Store:
 
     def forget_texts(self, deletions: list[Deletion]) -> None:
         nothing = Scored(recount.NO_POSTS, [], np.zeros(0, np.float32), {}, deletions=deletions)
-        self._write_counts(
-            lambda tx: commit(
-                tx,
-                self._tables,
-                [nothing],
-                load(tx, "ledger", Ledger).committed_at,
-                {},
-                False,
-                None,
-            )
-        )
+
+        def forget(tx: Transaction) -> None:
+            now = load(tx, "ledger", Ledger).committed_at
+            commit(tx, self._tables, [nothing], now, {}, False, None)
+
+        self._write_counts(forget)
 
     def lease(self, holder: str, now: float, seconds: float, *, renewing: bool = False) -> bool:
         """Let one holder at a time change a history that has no lock of its own."""
