@@ -6,11 +6,11 @@ crash a second run finishes the job.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +21,7 @@ from eurosent.history import rows
 from eurosent.history.folder import File
 from eurosent.history.history import History
 from eurosent.history.lock import sole_writer
-from eurosent.history.upkeep import merge
+from eurosent.history.upkeep import in_groups, merge
 from eurosent.store.backend import Transaction
 from eurosent.store.recount import NO_POSTS, Recount
 from eurosent_core import Classifier
@@ -37,7 +37,6 @@ WAIT_FOR_LOCK_S = 600
 _THREADS = 2
 _FOR_SCORING = "text", "stated_lang", "home", "source"
 
-Key = TypeVar("Key")
 Read = Callable[[str], Table]
 
 
@@ -92,24 +91,12 @@ def rescore(
 
     with ThreadPoolExecutor(_THREADS) as threads:
         rescoring = _Rescoring(history, classifier, force, threads, outcome, advance)
-        for days in _in_groups(sizes, GROUP_BYTES):
+        for days in in_groups(sizes, GROUP_BYTES):
             with sole_writer(history, WAIT_FOR_LOCK_S):
                 rescoring.replace(days)
     unknown = _stored_posts(history, start, end)
     outcome.lacking |= {day: posts for day, posts in unknown.items() if day not in sizes}
     return outcome
-
-
-def _in_groups(sizes: Mapping[Key, int], most: int) -> Iterator[list[Key]]:
-    group, total = list[Key](), 0
-    for key, size in sizes.items():
-        if group and total + size > most:
-            yield group
-            group, total = [], 0
-        group.append(key)
-        total += size
-    if group:
-        yield group
 
 
 def _stored_posts(history: History, start: int, end: int) -> Counter[int]:
@@ -136,7 +123,7 @@ class _Rescoring:
         if not parts:
             return
         store.begin_recount(parts)
-        calls = [*_in_groups({part: part.size for day in parts for part in parts[day]}, CALL_BYTES)]
+        calls = [*in_groups({part: part.size for day in parts for part in parts[day]}, CALL_BYTES)]
         score, done = partial(self._score, read, store.stories_remembered_from()), []
         for some, scored in zip(calls, self.threads.map(score, calls), strict=True):
             done.append(scored)

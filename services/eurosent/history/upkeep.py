@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 PART_POSTS = 50_000
 MERGE_BYTES = 24 << 20
 
+Key = TypeVar("Key")
+
 
 def merge(
     history: History,
@@ -40,7 +42,7 @@ def merge(
 ) -> None:
     """Pieces that are `left_over` may hold posts whose deletions were carried out long ago."""
     files = history.files
-    for some in _in_rounds(pieces):
+    for some in in_groups({piece: piece.size for piece in pieces}, MERGE_BYTES):
         posts, deletions = history.read_pieces(some)
         if left_over:
             deletions = pa.concat_tables([deletions, history.withdrawn(posts)])
@@ -91,13 +93,17 @@ def _tell_store_of_deleted_accounts(history: History, posts: Table, deletions: T
         history.store.forget_texts([Deletion(**each) for each in theirs.to_pylist()])
 
 
-def _in_rounds(pieces: Sequence[File]) -> Iterator[Sequence[File]]:
-    start = size = 0
-    for end, piece in enumerate(pieces, start=1):
-        size += piece.size
-        if size >= MERGE_BYTES or end == len(pieces):
-            yield pieces[start:end]
-            start, size = end, 0
+def in_groups(sizes: Mapping[Key, int], most: int) -> Iterator[list[Key]]:
+    """In order, and each of at most that size unless one member is larger."""
+    group, total = list[Key](), 0
+    for key, size in sizes.items():
+        if group and total + size > most:
+            yield group
+            group, total = [], 0
+        group.append(key)
+        total += size
+    if group:
+        yield group
 
 
 def _add_to_day(history: History, day: int, posts: Table) -> None:

@@ -64,12 +64,8 @@ def read_grid(store: Store, start: int, end: int, width_s: int, lang: str | None
     counts = store.counts(start, end, width_s, lang=lang)
     topics = sorted({ALL_TOPICS, *(name.topic for name in counts.names)})
     layer_of = np.array([topics.index(name.topic) for name in counts.names], dtype=np.int64)
-    points = (end - start) // width_s
-    cells = layer_of[counts.series] * points + (counts.times - start) // width_s
-    sums = np.zeros((len(topics) * points, len(COLUMNS)), np.int64)
-    for column, values in enumerate(counts.values.T):
-        sums[:, column] = np.bincount(cells, values, len(sums))
-    layers = sums.reshape(len(topics), points, len(COLUMNS))
+    layers = np.zeros((len(topics), (end - start) // width_s, len(COLUMNS)), np.int64)
+    np.add.at(layers, (layer_of[counts.series], (counts.times - start) // width_s), counts.values)
     return Grid(start, end, width_s, dict(zip(topics, layers, strict=True)), lang)
 
 

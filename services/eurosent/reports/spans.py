@@ -7,6 +7,15 @@ from eurosent_core.errors import InputError
 LATEST = 7_258_118_400  # the year 2200
 
 
+def read_span(first: str | None, last: str | None, zone: tzinfo = UTC) -> tuple[int, int]:
+    """From the flags --from and --to."""
+    start = 0 if first is None else read_time("--from", first, zone)
+    end = LATEST if last is None else read_time("--to", last, zone, is_end=True)
+    if start >= end:
+        raise InputError(f"--from {first} is not before --to {last}. Swap or correct them.")
+    return start, end
+
+
 def read_time(name: str, typed: str, zone: tzinfo = UTC, *, is_end: bool = False) -> int:
     """ISO 8601 or Unix seconds. A date alone is the whole day, so an end includes that day."""
     typed = typed.strip()

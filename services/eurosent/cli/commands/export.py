@@ -45,15 +45,12 @@ def export(
     from eurosent.reports.alert_list import list_alerts
     from eurosent.reports.counts_csv import PERIODS, has_buckets, write_alerts, write_counts
     from eurosent.reports.names import read_language
-    from eurosent.reports.spans import LATEST, read_time
+    from eurosent.reports.spans import read_span
     from eurosent.settings import load_settings
     from eurosent.store import open_store
 
     zone = ReadOptions(time_zone=time_zone).zone
-    start = 0 if first is None else read_time("--from", first, zone)
-    end = LATEST if last is None else read_time("--to", last, zone, is_end=True)
-    if start >= end:
-        raise InputError(f"--from {first} is not before --to {last}. Swap or correct them.")
+    start, end = read_span(first, last, zone)
     topics = {name.strip().lower() for flag in topic or [] for name in flag.split(",")}
     if (language := read_language("--lang", lang)) and what == "alerts":
         raise InputError("Alerts are about all languages together. Leave out --lang.")

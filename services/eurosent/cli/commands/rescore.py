@@ -35,11 +35,9 @@ def rescore(
 
     Past alerts stay. eurosent may be running.
     """
-    from datetime import UTC
-
     from eurosent.history import rescore as rescoring
     from eurosent.history.history import open_history
-    from eurosent.reports.spans import LATEST, read_time
+    from eurosent.reports.spans import read_span
     from eurosent.runtime.logs import configure_logging
     from eurosent.settings import load_settings
     from eurosent.settings.selections import topic_selections
@@ -47,10 +45,7 @@ def rescore(
     from eurosent_core.alerts.watcher import LEARNING_S
     from eurosent_core.counting.counts import DAY_S, bucket_start
 
-    start = 0 if first is None else read_time("--from", first, UTC)
-    end = LATEST if last is None else read_time("--to", last, UTC, is_end=True)
-    if start >= end:
-        raise InputError(f"--from {first} is not before --to {last}. Swap or correct them.")
+    start, end = read_span(first, last)
     settings = load_settings(model=model, alerts_per_year=alerts_per_year, data_dir=data_dir)
     configure_logging("error")
     classifier = settings.load_classifier()
