@@ -119,7 +119,7 @@ def fill_year(history, days, posts_a_day=10_000):
         table = history_rows.from_scored(replace(batch, rows=numbers), NOW)
         history.files.write(next_part_name(day, []), table)
         counts = Recount.of([day], *history_rows.counted_rows(table), [], NO_POSTS[:, KEY])
-        history.store.replace_days(counts, lambda _: (NO_POSTS, {}))
+        history.records.replace_days(counts, lambda _: (NO_POSTS, {}))
 
 
 def search_rows(history, days):

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from eurosent.history.folder import Folder
 from eurosent.history.history import History
 from eurosent.reports.counts_csv import write_counts
-from eurosent.store import store as store_module
+from eurosent.store import reading
 from tests.store.made import DAY as FIRST
 from tests.store.made import NOW, Made, scored
 from tests.support import eurosent
@@ -54,7 +54,7 @@ def test_an_export_finds_a_language_that_begins_late(store, tmp_path, monkeypatc
     store.commit(
         [scored(*posts("en", "negative", 50), *posts("fr", "positive", 3, FIRST + DAY))], 1
     )
-    monkeypatch.setattr(store_module, "_PAGES_A_READ", 10)
+    monkeypatch.setattr(reading, "_PAGES_A_READ", 10)
     write_counts(file := io.StringIO(), store, lang="fr")
     command = "export", "--data-dir", tmp_path, "--lang", "French"
     assert sums(file.getvalue()) == sums(eurosent(*command).stdout) == [3, 0]

@@ -21,6 +21,7 @@ from eurosent.history.folder import File, Folder
 from eurosent.history.rows import SCHEMA
 from eurosent.history.snapshot import Snapshot
 from eurosent.store import Store
+from eurosent.store.for_history import HistoryRecords
 from eurosent.store.tables import LAST_KEY, pack
 from eurosent_core.counting.scored import Scored
 from eurosent_core.records import Deletion
@@ -36,6 +37,7 @@ log = structlog.get_logger()
 class History:
     def __init__(self, store: Store, folder: Folder) -> None:
         self.store, self.folder, self.files = store, folder, Files(folder)
+        self.records = HistoryRecords(store)
 
     def append(self, batches: Sequence[Scored], deletions: Sequence[Deletion], now: int) -> int:
         """Write a piece, and return its number. A commit that is tried again replaces its own."""
@@ -50,7 +52,7 @@ class History:
 
     def committed_pieces(self) -> dict[int, File]:
         pieces = self.files.pieces()
-        committed = self.store.committed_pieces(pieces)
+        committed = self.records.committed_pieces(pieces)
         return {number: file for number, file in pieces.items() if number in committed}
 
     def read_pieces(self, pieces: Sequence[File]) -> tuple[Table, Table]:
@@ -63,7 +65,7 @@ class History:
     def withdrawn(self, posts: Table) -> Table:
         """The deletions of these posts that the store remembers, as it does for some days."""
         named = posts.select(["source", "id"]).drop_null().to_pylist()
-        return rows.from_deletions(self.store.withdrawn([Deletion(**each) for each in named]), 0)
+        return rows.from_deletions(self.records.withdrawn([Deletion(**each) for each in named]), 0)
 
     def snapshot(self) -> Snapshot:
         return Snapshot(self.files, *self.read_pieces([*self.committed_pieces().values()]))

@@ -54,7 +54,7 @@ def _lock_file(history: History, wait_s: float) -> Iterator[None]:
 @contextmanager
 def _lease(history: History, wait_s: float) -> Iterator[None]:
     holder, give_up_at, renewed = uuid.uuid4().hex, time.monotonic() + wait_s, _now()
-    while not history.store.lease(holder, renewed := _now(), LEASE_S):
+    while not history.records.lease(holder, renewed := _now(), LEASE_S):
         if time.monotonic() >= give_up_at:
             raise _busy(history)
         time.sleep(_ASK_EVERY_S)
@@ -63,7 +63,7 @@ def _lease(history: History, wait_s: float) -> Iterator[None]:
         """A process that was frozen past its lease must not write over its successor's work."""
         nonlocal renewed
         if abs(_now() - renewed) > LEASE_S / 4:
-            if not history.store.lease(holder, now := _now(), LEASE_S, renewing=True):
+            if not history.records.lease(holder, now := _now(), LEASE_S, renewing=True):
                 raise _busy(history)
             renewed = now
 
@@ -72,4 +72,4 @@ def _lease(history: History, wait_s: float) -> Iterator[None]:
         yield
     finally:
         history.files.before_change = None
-        history.store.lease(holder, _now(), 0, renewing=True)
+        history.records.lease(holder, _now(), 0, renewing=True)

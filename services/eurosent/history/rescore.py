@@ -116,15 +116,15 @@ class _Rescoring:
     advance: Callable[[Sequence[File]], None]
 
     def replace(self, days: Sequence[int]) -> None:
-        store, files = self.history.store, self.history.files
+        records, files = self.history.records, self.history.files
         # Each part is looked at twice. Only a single day can be too large to hold meanwhile.
         read: Read = cache(files.read) if len(days) > 1 else files.read
         parts, ahead = self._complete_days(days, read)
         if not parts:
             return
-        store.begin_recount(parts)
+        records.begin_recount(parts)
         calls = [*in_groups({part: part.size for day in parts for part in parts[day]}, CALL_BYTES)]
-        score, done = partial(self._score, read, store.stories_remembered_from()), []
+        score, done = partial(self._score, read, records.stories_remembered_from()), []
         for some, scored in zip(calls, self.threads.map(score, calls), strict=True):
             done.append(scored)
             self.advance(some)
@@ -139,7 +139,7 @@ class _Rescoring:
         forgotten = [
             post for day in ahead for part in parts[day] for post in self._recent(read(part.name))
         ]
-        store.replace_days(
+        records.replace_days(
             recount._replace(forgotten=forgotten),
             partial(self._late_posts, list(parts), posts[:, KEY]),
         )
@@ -164,7 +164,7 @@ class _Rescoring:
         # The counts are read before the merge, so that the parts hold all that they count.
         stored = _stored_posts(history, days[0], days[-1] + DAY_S)
         merge(history, [*history.committed_pieces().values()])
-        begun, listed = history.store.begun_recounts(), history.files.parts()
+        begun, listed = history.records.begun_recounts(), history.files.parts()
         parts = {day: listed[day] for day in days if day in listed}
         ahead = []
         for day, posts in list(zip(parts, self.threads.map(posts_in_all, parts), strict=True)):
@@ -207,7 +207,7 @@ class _Rescoring:
     ) -> tuple[Ints, Mapping[int, Cell]]:
         """What was committed meanwhile counts with the scores that it came with."""
         pieces = self.history.files.pieces()
-        committed = self.history.store.committed_pieces(pieces, tx)
+        committed = self.history.records.committed_pieces(pieces, tx)
         table, _ = self.history.read_pieces([pieces[number] for number in committed])
         posts, cells = rows.counted_rows(table)
         posts = posts[np.isin(bucket_start(posts[:, TIME], DAY_S), days)]

@@ -90,7 +90,7 @@ def _tell_store_of_deleted_accounts(history: History, posts: Table, deletions: T
         return
     theirs = posts.select(["source", "id"]).filter(rows.is_deleted(posts, accounts))
     if len(theirs):
-        history.store.forget_texts([Deletion(**each) for each in theirs.to_pylist()])
+        history.records.forget_texts([Deletion(**each) for each in theirs.to_pylist()])
 
 
 def in_groups(sizes: Mapping[Key, int], most: int) -> Iterator[list[Key]]:

@@ -1,7 +1,7 @@
 """Counts, examples, alerts and cursors, kept in SQLite or Redis.
 
-All logic lives in `Store` and the modules that it calls; a backend only keeps bytes under
-integer keys, in transactions.
+All logic lives in `Store`, `HistoryRecords` and the modules that they call; a backend
+only keeps bytes under integer keys, in transactions.
 """
 
 from typing import TYPE_CHECKING
