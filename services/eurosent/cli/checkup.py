@@ -62,10 +62,10 @@ def _data_folder(settings: Settings) -> str:
 
 
 def _history(settings: Settings) -> str:
-    from eurosent.history.files import Files
+    from eurosent.history.files import ParquetFiles
     from eurosent.history.history import history_folder
 
-    files = Files(history_folder(settings))
+    files = ParquetFiles(history_folder(settings))
     by_day = files.parts()
     parts = [part for day in by_day.values() for part in day]
     posts = sum(len(files.read(part.name)) for part in parts)

@@ -7,7 +7,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from eurosent.history.files import Files, is_history_file
+from eurosent.history.files import ParquetFiles, is_history_file
 from eurosent.history.folder import Folder
 from eurosent_core.errors import InputError
 
@@ -19,7 +19,7 @@ def add_to_backup(folder: Folder, backup: sqlite3.Connection) -> None:
 
     In that order, the files hold every post that the database has counted.
     """
-    files = Files(folder)
+    files = ParquetFiles(folder)
     with backup:
         backup.execute(f"CREATE TABLE {TABLE} (name TEXT PRIMARY KEY, content BLOB)")
         for name in _names(folder):

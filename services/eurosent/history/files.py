@@ -41,7 +41,7 @@ _QUICK = {"compression": "none", "use_dictionary": False, "write_statistics": Fa
 log = structlog.get_logger()
 
 
-class Files:
+class ParquetFiles:
     """`damaged` has the files that could not be read. They are passed over, and never changed."""
 
     def __init__(self, folder: Folder) -> None:

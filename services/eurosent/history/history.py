@@ -16,7 +16,7 @@ from pyarrow import Table
 from xxhash import xxh3_64_intdigest
 
 from eurosent.history import rows
-from eurosent.history.files import INCOMING, Files, piece_name
+from eurosent.history.files import INCOMING, ParquetFiles, piece_name
 from eurosent.history.folder import File, Folder
 from eurosent.history.rows import SCHEMA
 from eurosent.history.snapshot import Snapshot
@@ -36,7 +36,7 @@ log = structlog.get_logger()
 
 class History:
     def __init__(self, store: Store, folder: Folder) -> None:
-        self.store, self.folder, self.files = store, folder, Files(folder)
+        self.store, self.folder, self.files = store, folder, ParquetFiles(folder)
         self.records = HistoryRecords(store)
 
     def append(self, batches: Sequence[Scored], deletions: Sequence[Deletion], now: int) -> int:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from pyarrow import Table
 
 from eurosent.history import rows
-from eurosent.history.files import DELETED, Files
+from eurosent.history.files import DELETED, ParquetFiles
 from eurosent.history.folder import File
 from eurosent.history.history import History
 from eurosent.history.snapshot import Snapshot
@@ -23,13 +23,13 @@ CACHE_BYTES = 48 << 20
 _BYTES_A_TABLE = 8 << 10  # what even an empty one takes
 
 
-class Reader:
+class CachingReader:
     """It remembers the files read last, so that a poll reads only those that have changed."""
 
     def __init__(self, history: History) -> None:
         self._history = history
         # Not the history's own: upkeep decides by its list of damaged files what it may remove.
-        self.files = Files(history.folder)
+        self.files = ParquetFiles(history.folder)
         self._cache: OrderedDict[File, Table] = OrderedDict()
         self._cached_bytes = 0
         self._lock = Lock()

@@ -41,7 +41,7 @@ Read = Callable[[str], Table]
 
 
 @dataclass
-class Outcome:
+class RescoreResult:
     """`lacking` has, for each day that kept its counts, how many posts the history lacks."""
 
     days: list[int] = field(default_factory=list)
@@ -50,7 +50,7 @@ class Outcome:
     lacking: dict[int, int] = field(default_factory=dict)
 
 
-class _Scored(NamedTuple):
+class _RescoredParts(NamedTuple):
     """Some parts' counted posts with their new scores, and their stories under the old ones."""
 
     posts: Ints
@@ -69,12 +69,12 @@ def rescore(
     on_progress: Callable[[int, int], object] = lambda done, total: None,
     *,
     force: bool = False,
-) -> Outcome:
+) -> RescoreResult:
     """Every UTC day that the span touches. Progress is in bytes of the history.
 
     `force` also replaces the days of which the store has counted more than the history holds.
     """
-    outcome, start = Outcome(), bucket_start(start, DAY_S)
+    outcome, start = RescoreResult(), bucket_start(start, DAY_S)
     with sole_writer(history, WAIT_FOR_LOCK_S):
         merge(history, [*history.committed_pieces().values()])
     sizes = {
@@ -112,7 +112,7 @@ class _Rescoring:
     classifier: Classifier
     force: bool
     threads: ThreadPoolExecutor
-    outcome: Outcome
+    outcome: RescoreResult
     advance: Callable[[Sequence[File]], None]
 
     def replace(self, days: Sequence[int]) -> None:
@@ -184,7 +184,7 @@ class _Rescoring:
         found = table.select(["id", "time", "text", "source"]).drop_null().to_pylist()
         return [Post(**each, local_id=True) for each in found]
 
-    def _score(self, read: Read, remembered_from: int, parts: Sequence[File]) -> _Scored:
+    def _score(self, read: Read, remembered_from: int, parts: Sequence[File]) -> _RescoredParts:
         tables = [read(part.name) for part in parts]
         old = pa.concat_tables(tables).combine_chunks()
         new, start = _with_new_scores(old, self.classifier), 0
@@ -194,7 +194,7 @@ class _Rescoring:
                 self.history.files.write(part.name, rewritten)
         days = bucket_start(rows.seconds(old), DAY_S)
         recent = distinct(days[rows.seconds(old, "arrived") > remembered_from])
-        return _Scored(
+        return _RescoredParts(
             *rows.counted_rows(new),
             recent.tolist(),
             _story_keys(old.select(["time", "story", "label"]).filter(np.isin(days, recent))),

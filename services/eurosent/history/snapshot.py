@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from pyarrow import Table
 
 from eurosent.history import rows
-from eurosent.history.files import DELETED, Files
+from eurosent.history.files import DELETED, ParquetFiles
 from eurosent_core.counting.counts import DAY_S, bucket_start, distinct
 
 
@@ -18,7 +18,7 @@ class Snapshot:
     that order, so that no row is missed on its way.
     """
 
-    def __init__(self, files: Files, incoming: Table, deletions: Table) -> None:
+    def __init__(self, files: ParquetFiles, incoming: Table, deletions: Table) -> None:
         self._files, self._incoming = files, incoming
         names = ["source", "id", "author"]
         self._deletions = pa.concat_tables([deletions.select(names), files.read(DELETED, names)])

@@ -148,7 +148,7 @@ class Limits:
         return np.asarray(rows.seconds(table, "arrived") + limit_s)
 
 
-class _Outlook(NamedTuple):
+class _PartSummary(NamedTuple):
     """Of one part: when a text is next due, its first arrival, and the sources that have texts."""
 
     text_due: float
@@ -157,12 +157,12 @@ class _Outlook(NamedTuple):
 
 
 class Sweeper:
-    """It remembers each part's outlook, so that a sweep reads only the parts that may change."""
+    """It remembers each part's summary, so that a sweep reads only the parts that may change."""
 
     def __init__(self, history: History, limits: Limits) -> None:
         self._history, self._limits = history, limits
         self.every_s = min([HOUR_S, limits.text_s / 4, *(s / 4 for s in limits.by_source.values())])
-        self._outlooks: dict[File, _Outlook] = {}
+        self._summaries: dict[File, _PartSummary] = {}
 
     def sweep(self, now: float, go_on: Callable[[], bool] = lambda: True) -> None:
         files, limits = self._history.files, self._limits
@@ -177,13 +177,13 @@ class Sweeper:
         arrived_by = now - limits.posts_s if is_old else 0
 
         parts = [part for day in files.parts().values() for part in day]
-        self._outlooks = {part: self._outlooks[part] for part in parts if part in self._outlooks}
+        self._summaries = {part: self._summaries[part] for part in parts if part in self._summaries}
         for part in parts:
             if not go_on():
                 return
-            if part not in self._outlooks:
-                self._outlooks[part] = self._outlook(part)
-            text_due, first_arrival, sources = self._outlooks[part]
+            if part not in self._summaries:
+                self._summaries[part] = self._summary(part)
+            text_due, first_arrival, sources = self._summaries[part]
             if text_due <= due_by or first_arrival < arrived_by or sources & deleting:
                 self._clean(part, deletions, due_by, arrived_by)
         files.remove(DELETED)
@@ -191,10 +191,10 @@ class Sweeper:
             if draft.written < time.time() - HOUR_S:
                 files.remove(draft.name)
 
-    def _outlook(self, part: File) -> _Outlook:
+    def _summary(self, part: File) -> _PartSummary:
         table = self._history.files.read(part.name, ["source", "label", "story", "id", "arrived"])
         with_text = table.filter(pc.is_valid(table["id"]))
-        return _Outlook(
+        return _PartSummary(
             self._limits.text_deadlines(with_text).astype(float).min(initial=np.inf),
             rows.seconds(table, "arrived").astype(float).min(initial=np.inf),
             frozenset(with_text["source"].unique().to_pylist()),

@@ -1,7 +1,7 @@
 """Get removed texts out of Redis's append-only file, which keeps every write until it is rewritten.
 
-What is owed and when is kept in Redis, so all aggregators share one rate and a restart forgets
-nothing.
+How many rewrites are due, and when, is kept in Redis, so all aggregators share one rate and a
+restart forgets nothing.
 """
 
 from typing import Any
@@ -26,8 +26,8 @@ def note_removal(writes: Any, prefix: str) -> None:
 
 
 def rewrite_if_due(client: Any, prefix: str) -> None:
-    owed, pause = f"{prefix}rewrite:owed", f"{prefix}rewrite:pause"
-    if int(client.get(owed) or 0) <= 0 or not client.set(pause, 1, nx=True, ex=REWRITE_EVERY_S):
+    due, pause = f"{prefix}rewrite:owed", f"{prefix}rewrite:pause"
+    if int(client.get(due) or 0) <= 0 or not client.set(pause, 1, nx=True, ex=REWRITE_EVERY_S):
         return
     try:
         # The command would make an append-only file even on a server that keeps none.
@@ -43,4 +43,4 @@ def rewrite_if_due(client: Any, prefix: str) -> None:
                 "file rewritten every hour."
             )
     else:
-        client.decr(owed)
+        client.decr(due)

@@ -13,7 +13,7 @@ import msgspec
 from eurosent.files.options import ReadOptions, read_home
 from eurosent.files.writing import write_csv
 from eurosent.health.sources import source_health
-from eurosent.history.reader import Reader
+from eurosent.history.reader import CachingReader
 from eurosent.reports.alert_list import list_alerts
 from eurosent.reports.counts_csv import PERIODS, write_alerts, write_counts
 from eurosent.reports.names import topic_title
@@ -59,7 +59,7 @@ class Api:
     store: Store
     clock: Clock
     classifier: Classifier
-    reader: Reader | None
+    reader: CachingReader | None
 
     def status(self, _: Query) -> JsonObject:
         store, now = self.store, int(self.clock.now())

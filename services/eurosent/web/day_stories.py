@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from pyarrow import Table
 
 from eurosent.history import rows
-from eurosent.history.reader import NO_POSTS, Reader
+from eurosent.history.reader import NO_POSTS, CachingReader
 from eurosent.history.snapshot import Snapshot
 from eurosent.store import Store
 from eurosent.store.examples import TEXT_KEPT_CHARS
@@ -32,7 +32,7 @@ class DayStories:
 
     store: Store
     latest: Sequence[Example]
-    reader: Reader | None
+    reader: CachingReader | None
     snapshot: Snapshot | None
     chosen: Selection
     terms: Sequence[Term]

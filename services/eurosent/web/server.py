@@ -15,7 +15,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, gener
 
 from eurosent.health.sources import source_health
 from eurosent.history.history import History
-from eurosent.history.reader import Reader
+from eurosent.history.reader import CachingReader
 from eurosent.reports.page import asset, render
 from eurosent.runtime.clock import Clock
 from eurosent.runtime.listening import listening
@@ -51,7 +51,7 @@ async def serve(
 ) -> AsyncIterator[str]:
     """Yields the page's address. `healthy` returns what is wrong with the process, or None."""
     require_protection(settings)
-    api = Api(store, clock, classifier, Reader(history) if history else None)
+    api = Api(store, clock, classifier, CachingReader(history) if history else None)
     # Threads of their own: requests that wait for a history must not hold up the counting.
     story_threads = ThreadPoolExecutor(2, "stories")
 

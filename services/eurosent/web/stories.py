@@ -12,7 +12,7 @@ import pyarrow as pa
 from pyarrow import Table
 
 from eurosent.history import rows
-from eurosent.history.reader import NO_POSTS, Reader
+from eurosent.history.reader import NO_POSTS, CachingReader
 from eurosent.reports.counts_csv import has_buckets
 from eurosent.store import Store
 from eurosent.web.day_stories import DayStories, as_examples
@@ -56,7 +56,7 @@ def search(
     label: str,
     limit: int,
     *,
-    reader: Reader | None = None,
+    reader: CachingReader | None = None,
     skip: int | None = None,
 ) -> SearchResult:
     """The stories with a text that matches what was typed (see `search_terms`).

@@ -12,7 +12,7 @@ from eurosent.cli.options import AlertsPerYear, DataDir, ModelFile
 from eurosent_core.errors import InputError
 
 if TYPE_CHECKING:
-    from eurosent.history.rescore import Outcome
+    from eurosent.history.rescore import RescoreResult
 
 app = typer.Typer()
 
@@ -98,7 +98,7 @@ def _progress() -> Iterator[Callable[[int, int], None]]:
         yield show
 
 
-def _report(outcome: "Outcome", model_id: str, model: Path | None) -> None:
+def _report(outcome: "RescoreResult", model_id: str, model: Path | None) -> None:
     if outcome.days:
         _note(f"Rescored {outcome.rescored:,} posts of {_days(outcome.days)} with {model_id}.")
     if outcome.without_text:
