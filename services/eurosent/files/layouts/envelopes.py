@@ -1,4 +1,4 @@
-"""Take posts out of what X and Jetstream wrap them in.
+"""Take posts out of what services wrap them in.
 
 An opener returns the posts of one record: none for a notice, many for a page. A bare
 string in the result is the id of a deleted post. It may raise on a record of the wrong shape.
@@ -12,6 +12,7 @@ Record = dict[str, Any]
 OLD_POST = "written over a day before it reached Bluesky, so it is not news"
 
 _POSTS = "app.bsky.feed.post"
+_EVERYONE = "https://www.w3.org/ns/activitystreams#Public"
 _X_EPOCH_MS = 1_288_834_974_657
 _X_NOTICES = {"delete", "limit", "scrub_geo", "status_withheld", "warning", "disconnect"}
 
@@ -56,6 +57,19 @@ def open_x_v1(record: Record) -> list[Any]:
     if "statuses" in record:  # a page of search results
         return [post if isinstance(post, dict) else {} for post in record["statuses"]]
     return [] if len(record) == 1 and _X_NOTICES.intersection(record) else [record]
+
+
+def open_activity(activity: Record) -> list[Any]:
+    """An outbox also holds direct messages, and boosts that are only a link."""
+    audience = [*activity["to"], *(activity.get("cc") or ())]
+    is_public = _EVERYONE in audience or activity["to"] == _EVERYONE
+    return [activity] if is_public and isinstance(activity["object"], dict) else []
+
+
+def open_facebook(entry: Record) -> list[Any]:
+    """The entry's own title is only a notice, such as "… updated her status"."""
+    posts = (part["post"] for part in entry.get("data") or () if "post" in part)
+    return [{"timestamp": entry.get("timestamp"), "post": next(posts, None)}]
 
 
 def open_jetstream(frame: Record) -> list[Any]:

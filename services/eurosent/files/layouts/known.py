@@ -203,6 +203,26 @@ LAYOUTS: dict[str, Layout] = {
     ),
     "mastodon-saved": replace(_MASTODON, paths={**_MASTODON.paths, "id": "id uri"}),
     "mastodon": _MASTODON,
+    "outbox": Layout(
+        "a Mastodon account archive",
+        ["published to object.content"],
+        {
+            "id": "object.id",
+            "time": "published",
+            "text": "object.content",
+            "author": "actor",
+            "url": "object.url",
+        },
+        markup.without_html,
+        envelopes.open_activity,
+        service_ids=True,
+    ),
+    "facebook": Layout(
+        "a Facebook download",
+        ["timestamp data.post"],
+        {"time": "timestamp", "text": "post"},
+        opener=envelopes.open_facebook,
+    ),
     "sentiment140": Layout(
         "Sentiment140",
         ["target ids date flag user text"],

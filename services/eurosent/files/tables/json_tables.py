@@ -1,7 +1,7 @@
 """JSON Lines, and JSON documents that hold a list or a table."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from eurosent.files.layouts import telegram
 from eurosent.files.layouts.envelopes import Record
 from eurosent.files.layouts.known import ALIASES, LAYOUTS, Layout
 from eurosent.files.layouts.rows import Chunk
@@ -157,7 +158,7 @@ def _document(member: Member, content: bytes) -> FileTable:
         member.disk.check(values * _BYTES_PER_VALUE)
     content = without_nan(whole_characters(content))
     try:
-        items = _items(member, content)
+        items, remark = _items(member, content)
     except JSON_ERRORS as error:
         raise UnreadableError(f"{member.name}: {json_fault(error)}. Export it again.") from None
 
@@ -168,28 +169,44 @@ def _document(member: Member, content: bytes) -> FileTable:
                 part, partial(_place, f"{member.name} item ", start + 1), layout, paths
             )
 
-    return _table(member, "JSON", [_record(bytes(item)) for item in items[:SAMPLE_ROWS]], chunks)
+    first = [_record(bytes(item)) for item in items[:SAMPLE_ROWS]]
+    return replace(_table(member, "JSON", first, chunks), remark=remark)
 
 
-def _items(member: Member, content: bytes) -> Sequence[Any]:
-    """A document's records, still encoded."""
+def _items(member: Member, content: bytes) -> tuple[Sequence[Any], str]:
+    """A document's records, still encoded, and a remark on what was left out."""
     if content[:1000].lstrip()[:1] == b"[":
         with suppress(msgspec.DecodeError):
             items = msgspec.json.decode(content, type=list[msgspec.Raw])
             if items and all(memoryview(item)[0] == ord('"') for item in items):
-                return [b'{"text":%s}' % bytes(item) for item in items]
-            return items
+                return [b'{"text":%s}' % bytes(item) for item in items], ""
+            return items, ""
     values = msgspec.json.Decoder(msgspec.Raw).decode_lines(content)
     if len(values) != 1:
-        return values  # indented objects one after another, as jq prints them
+        return values, ""  # indented objects one after another, as jq prints them
     document = msgspec.json.decode(content)
     if type(document) is not dict:
-        return values
+        return values, ""
     if not is_crowded(content) and _is_posts(document):
-        return values
+        return values, ""
+    found, remark = _records_to_read(member, document)
     # Repeating the column names in every record can multiply the size, as unpacking does.
     records, size = [], 0
-    for record in records_in(document):
+    for record in found:
         records.append(encoded := msgspec.json.encode(record))
         member.disk.check(size := size + len(encoded))
-    return records
+    return records, remark
+
+
+def _records_to_read(member: Member, document: Record) -> tuple[Iterable[Any], str]:
+    if not (chats := telegram.chats_in(document)):
+        return records_in(document), ""
+    public = [chat for chat in chats if not telegram.is_private(chat)]
+    if not public:
+        raise UnreadableError(
+            f"{member.name}: holds only private chats, which are not read from a whole account's "
+            "export. To read one, export that chat by itself."
+        )
+    private = len(chats) - len(public)
+    messages = (message for chat in public for message in chat["messages"])
+    return messages, f"private chats left out: {private:,}" if private else ""

@@ -9,8 +9,9 @@ from eurosent.files.layouts.known import ALIASES, DESCRIPTIONS
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 _EMPTY_ENDINGS = ("main", "original", "plain", "raw", "rendered", "value")  # as in title.rendered
 _TEXT_RANKS = {alias: rank for rank, alias in enumerate(ALIASES["text"].split())}
+# Elasticsearch keeps the record itself under `_source`.
 _OTHER_THINGS = re.compile(
-    r"(?i)user|author|account|profile|channel|source|query|quoted|parent|flair|categor|location"
+    r"(?i)user|author|account|profile|channel|(?<!\b_)source|query|quoted|parent|flair|categor|location"
     r"|^bio$|^page[ _]|label|(?<!t)error"
 )
 _OTHER_TIMES = re.compile(
