@@ -8,11 +8,16 @@ import pytest
 from eurosent.files.options import ReadOptions
 from eurosent.runners.replay import replayed
 from eurosent.settings import load_settings
+from eurosent.sources.feeds import Feeds
 from eurosent.store import Store
 from eurosent.store.sqlite import SqliteBackend
 from eurosent.wire.posts import read_plain
 from eurosent_core import Classifier
 from eurosent_core.counting.scored import score
+from eurosent_core.records import Batch
+from tests.mocks import FeedMock
+from tests.mocks.feed import rss_item
+from tests.sources.harness import Collecting, HastyClock
 from tests.support import shared_file
 
 TEN, ELEVEN = "2024-07-15T10:00:00Z", "2024-07-15T11:00:00Z"
@@ -100,3 +105,44 @@ def test_two_authors_who_use_one_id_in_the_same_second_both_count(tmp_path):
     corrected = ours | {"text": f"{GOOD} again"}
 
     assert counted_and_repeated(saved(tmp_path, ours, theirs, theirs, corrected)) == (2, 2)
+
+
+def feed_file(path, site, name, items):
+    items = "".join(rss_item(title, guid, datetime.fromisoformat(at)) for guid, at, title in items)
+    channel = f"<title>{name}</title><link>https://{site}/</link>{items}"
+    path.write_text(f'<rss version="2.0"><channel>{channel}</channel></rss>')
+
+
+@pytest.mark.parametrize(
+    ("guid", "site", "name", "expected"),
+    [
+        ("1", "b.example", "News", (2, 0)),
+        ("1", "a.example", "Markets", (2, 0)),
+        ("20240715", "b.example", "News", (2, 0)),
+        ("20240715", "a.example", "Markets", (1, 1)),
+        ("urn:story:1", "b.example", "Markets", (1, 1)),
+    ],
+)
+def test_a_guid_names_one_post_only_as_far_as_it_is_unique(tmp_path, guid, site, name, expected):
+    feed_file(tmp_path / "a.xml", "a.example", "News", [(guid, TEN, GOOD)])
+    feed_file(tmp_path / "b.xml", site, name, [(guid, ELEVEN, BAD)])
+
+    assert counted_and_repeated(tmp_path) == expected
+
+
+def test_two_live_feeds_of_one_host_may_both_number_their_items_from_one():
+    def polled(feed, *items):
+        feed.items = [
+            rss_item(title, guid, datetime.fromisoformat(at)) for guid, at, title in items
+        ]
+        clock = HastyClock(datetime.fromisoformat(ELEVEN).timestamp() + 600)
+        with Collecting(Feeds([feed.url], 120, clock), clock=clock) as run:
+            run.until(lambda: len(run.got.posts) == len(items))
+        return score(Batch(run.got.posts), Classifier.load())
+
+    in_both = ("2", TEN, "Spanish unemployment falls")
+    with FeedMock() as feed, Store(SqliteBackend(None)) as store:
+        store.commit([polled(feed, ("1", TEN, GOOD), in_both)], 0)
+        store.commit([polled(feed, ("1", ELEVEN, BAD), in_both)], 0)
+
+        assert (store.totals().read, store.totals().repeated) == (4, 1)

@@ -12,7 +12,7 @@ import aiohttp
 from msgspec import field
 from msgspec.structs import replace
 
-from eurosent.files.tables.feeds import parse_feed
+from eurosent.files.tables.feeds import is_a_count, parse_feed
 from eurosent.runtime.clock import Clock
 from eurosent.runtime.outgoing import (
     FAILURES,
@@ -201,10 +201,16 @@ class Feeds:
             listed = parse_feed(body, self.name, self._labels[url], now)
         except InputError:
             raise BadAnswerError("the answer is not RSS or Atom") from None
-        # A guid that is no URI, such as 41, is unique only among its own publisher's.
+        # A guid that is no URI, such as 41, is unique only among its own publisher's, and two
+        # of its feeds may each count from 1. A feed's memory still knows its retitled items.
         host = host_of(url)
         listed.posts = [
-            replace(p, id=p.id if ":" in p.id else f"{host}/{p.id}", home=FEED_HOMES.get(host))
+            replace(
+                p,
+                id=p.id if ":" in p.id else f"{host}/{p.id}",
+                home=FEED_HOMES.get(host),
+                local_id=is_a_count(p.id),
+            )
             for p in listed.posts
         ]
         return listed

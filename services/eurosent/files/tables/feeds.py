@@ -6,6 +6,8 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
+from xxhash import xxh32_hexdigest
+
 from eurosent.files.layouts.rows import Chunk, as_batch, content_id
 from eurosent.files.limits import (
     MAX_FEED_BYTES,
@@ -30,6 +32,17 @@ _UNREAD = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _SCHEME = re.compile(r"^http://", re.IGNORECASE)
+_HOST = re.compile(r"//([^/?#]+)")
+_LONG_NUMBER = re.compile(r"[\da-f]{6}", re.IGNORECASE)
+
+
+def is_a_count(guid: str) -> bool:
+    """Whether a guid may only number one feed's items, and not all of its publisher's.
+
+    >>> [is_a_count(guid) for guid in ("1", "item-12", "108123456", "urn:story:1")]
+    [True, True, False, False]
+    """
+    return ":" not in guid and not _LONG_NUMBER.search(guid)
 
 
 def parse_feed(body: bytes, source: str, where: str, fetched_at: datetime) -> Batch:
@@ -38,6 +51,7 @@ def parse_feed(body: bytes, source: str, where: str, fetched_at: datetime) -> Ba
 
 
 def feed_chunk(body: bytes, where: str, fetched_at: datetime | None) -> Chunk:
+    """`fetched_at` is None for a saved file, which only its own content tells from other feeds."""
     import feedparser
 
     try:
@@ -49,12 +63,24 @@ def feed_chunk(body: bytes, where: str, fetched_at: datetime | None) -> Chunk:
     if not feed.get("version"):
         raise UnreadableError(f"{where}: is not an RSS or Atom feed. Is it a web page?")
     items = [_item(entry, feed.feed.get("language"), fetched_at) for entry in feed.entries]
+    for item, entry in zip(items, feed.entries, strict=True):
+        if fetched_at is None and entry.get("id"):
+            item["id"] = _among_all_feeds(item["id"], feed.feed, item["url"])
     columns = {name: [item[name] for item in items] for name in FEED_FIELDS}
 
     def origin(row: int) -> tuple[str, bytes]:
         return f"{where} item {row + 1}", repr(dict(feed.entries[row])).encode(errors="replace")
 
     return Chunk(len(items), columns, origin, service_ids=True)
+
+
+def _among_all_feeds(guid: str, channel: Any, link: str | None) -> str:
+    if ":" in guid:
+        return guid
+    host = _HOST.search(channel.get("link") or link or "")
+    title = channel.get("title") if is_a_count(guid) else None
+    section = title and xxh32_hexdigest(title.encode(errors="replace"))
+    return "/".join(filter(None, [host and host[1], section, guid]))
 
 
 def _tamed(body: bytes) -> bytes:
