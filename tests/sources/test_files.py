@@ -155,3 +155,16 @@ def test_a_file_with_no_text_column_is_named_as_the_cause(tmp_path):
     last = updates_of(tmp_path)[-1]
     assert (last.heartbeat.status, last.heartbeat.detail) == ("done", f"Passed over {detail}")
     assert [beat.detail for beat in last.named_sources] == [""]
+
+
+@pytest.mark.parametrize(("kept", "again"), [(0, range(4)), (1, range(4)), (3, [3])])
+def test_a_file_replaced_by_other_posts_under_the_same_numbers_is_read_again(tmp_path, kept, again):
+    def save(rows):
+        lines = [f"{n},2012-07-{day}T10:0{n}:00Z,News {n} of day {day}\n" for n, day in rows]
+        (tmp_path / "a.csv").write_text("id,time,text\n" + "".join(lines))
+
+    save((n, 20) for n in range(3))
+    cursor = updates_of(tmp_path)[-1].cursor
+    save((n, 20 if n < kept else 21) for n in range(4))
+
+    assert ids(updates_of(tmp_path, cursor=cursor)) == list(again)

@@ -40,14 +40,14 @@ class FilesCursor(Cursor):
     positions: dict[str, Position] = field(default_factory=dict, name="marks")
     named_sources: list[str] = field(default_factory=list)
     end: int = 0
-    # The fingerprint of each file's first post, since other posts may come under the same ids.
-    first_posts: dict[str, int] = field(default_factory=dict)
+    # The fingerprint of the post at each position, since other posts may come under the same ids.
+    last_posts: dict[str, int] = field(default_factory=dict)
 
 
 class _FileBatch(NamedTuple):
     file: str
     position: Position
-    first_post: int
+    last_post: int
     batch: Batch
 
 
@@ -66,7 +66,7 @@ class Files:
         cursor, before = read_cursor(saved, FilesCursor), read_cursor(saved, FilesCursor)
         for name in filter(_is_deleted, before.positions):
             del cursor.positions[name]
-            cursor.first_posts.pop(name, None)
+            cursor.last_posts.pop(name, None)
         # A post dated in the future must not close the buckets before it.
         horizon = datetime.fromtimestamp(self._clock.now() + DAY_S, UTC)
         earliest, sources = [], set(cursor.named_sources)
@@ -85,7 +85,7 @@ class Files:
         for complete_to in to_come[1:]:
             if not (new := await asyncio.to_thread(next, unread, None)):
                 break
-            cursor.positions[new.file], cursor.first_posts[new.file] = new.position, new.first_post
+            cursor.positions[new.file], cursor.last_posts[new.file] = new.position, new.last_post
             cursor.advance(complete_to)
             yield self._update(cursor, "live", new.batch)
         yield self._update(cursor, "done", Batch())
@@ -133,34 +133,35 @@ def _is_deleted(name: str) -> bool:
 def _new_in_file(file: Path, before: FilesCursor) -> Iterator[_FileBatch]:
     name, read, ids = str(file.resolve()), 0, xxh3_64()
     resume_at = before.positions.get(name)
-    skip = resume_at[0] if resume_at and _begins_with(file, resume_at) else 0
-    first_post = ANY
+    last_post = before.last_posts.get(name, ANY)
+    skip = resume_at[0] if resume_at and _begins_with(file, resume_at, last_post) else 0
     for batch in read_archive([file], ReadOptions()):
-        if batch.posts and not read:
-            seconds = np.array([batch.posts[0].time.timestamp()])
-            first_post = fingerprints(batch.posts[:1], seconds).item()
-            if not are_same_post(np.array(first_post), np.array(before.first_posts.get(name, ANY))):
-                skip = 0  # replaced by other posts under the same numbers
         for start in range(0, max(len(batch.posts), 1), BATCH_POSTS):
             posts = batch.posts[start : start + BATCH_POSTS]
             unread = posts[max(skip - read, 0) :]
             read += len(posts)
             ids.update(_joined_ids(posts))
+            last_post = _fingerprint(posts[-1]) if posts else last_post
             # Rejects and deletions go with their batch's last posts, so none overtakes its post.
             rest = batch if start + BATCH_POSTS >= len(batch.posts) else Batch()
             position = read, ids.hexdigest()
             if unread or (not posts and read >= skip):
-                yield _FileBatch(name, position, first_post, replace(rest, posts=unread))
+                yield _FileBatch(name, position, last_post, replace(rest, posts=unread))
 
 
-def _begins_with(file: Path, position: Position) -> bool:
+def _begins_with(file: Path, position: Position, last_post: int) -> bool:
     (left, digest), ids = position, xxh3_64()
     for batch in read_archive([file], ReadOptions()):
         ids.update(_joined_ids(batch.posts[:left]))
+        if left <= len(batch.posts):
+            found = _fingerprint(batch.posts[left - 1]) if left else ANY
+            return ids.hexdigest() == digest and bool(are_same_post(*np.array([found, last_post])))
         left -= len(batch.posts)
-        if left <= 0:
-            break
-    return ids.hexdigest() == digest
+    return False
+
+
+def _fingerprint(post: Post) -> int:
+    return int(fingerprints([post], np.array([post.time.timestamp()]))[0])
 
 
 def _joined_ids(posts: list[Post]) -> bytes:
