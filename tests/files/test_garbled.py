@@ -87,3 +87,24 @@ def test_weekdays_in_other_languages(written, read):
         f"date;text\n{written};Up\n",
     ):
         assert read(content).posts[0].time == datetime(2022, 10, 4, 18, 55, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    "garbled",
+    [
+        "Greece\\'s economy isn\\'t\ngrowing",
+        "Greece''s economy isn''t\ngrowing",
+        "Greece?s economy isn?t\ngrowing",
+        "Greece???s economy isn???t\ngrowing",
+        "Greece\ufffds economy isn\ufffdt\ngrowing",
+        "Greece's economy isn't\\ngrowing",
+        "Greece's economy isn't\\r\\ngrowing",
+        "<p><b>Greece&#39;s</b> economy <em>isn't</em></p><p>growing</p>\n",
+    ],
+)
+def test_a_negation_outlasts_a_lost_apostrophe_an_escaped_line_and_html(garbled, tmp_path, read):
+    sound = ["See https://n.example/a?s=1 or n.example/?t", "In C:\\news", "<b>Why?</b> It is <p>"]
+    write_csv(
+        path := tmp_path / "a", ["time", "text"], [["2024-07-15", t] for t in [garbled, *sound]]
+    )
+    assert [post.text for post in read(path).posts] == ["Greece's economy isn't\ngrowing", *sound]
