@@ -168,3 +168,17 @@ def test_a_file_replaced_by_other_posts_under_the_same_numbers_is_read_again(tmp
     save((n, 20 if n < kept else 21) for n in range(4))
 
     assert ids(updates_of(tmp_path, cursor=cursor)) == list(again)
+
+
+def test_a_rotated_file_is_not_read_again_under_its_new_name(tmp_path):
+    """The store forgets ids after some days, and would then count its posts twice."""
+    log = write(tmp_path / "posts.jsonl", range(15))
+    cursor = updates_of(tmp_path)[-1].cursor
+    log.rename(tmp_path / "posts.1.jsonl")
+    write(log, range(20, 23))
+    first = updates_of(tmp_path, cursor=cursor)
+    write(log, range(20, 25)).rename(tmp_path / "posts.2.jsonl")
+    second = updates_of(tmp_path, cursor=first[-1].cursor)
+
+    assert (ids(first), ids(second)) == ([20, 21, 22], [23, 24])
+    assert ids(updates_of(tmp_path, cursor=second[-1].cursor)) == []

@@ -7,7 +7,7 @@ each reports the files as complete up to the earliest post still to come.
 import asyncio
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from datetime import UTC, datetime
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -132,9 +132,10 @@ def _is_deleted(name: str) -> bool:
 
 def _new_in_file(file: Path, before: FilesCursor) -> Iterator[_FileBatch]:
     name, read, ids = str(file.resolve()), 0, xxh3_64()
-    resume_at = before.positions.get(name)
-    last_post = before.last_posts.get(name, ANY)
-    skip = resume_at[0] if resume_at and _begins_with(file, resume_at, last_post) else 0
+    resume_at, last_post = _handed_over(file, name, before)
+    skip = resume_at[0]
+    if skip and resume_at != before.positions.get(name):
+        yield _FileBatch(name, resume_at, last_post, Batch())  # remembered under its new name
     for batch in read_archive([file], ReadOptions()):
         for start in range(0, max(len(batch.posts), 1), BATCH_POSTS):
             posts = batch.posts[start : start + BATCH_POSTS]
@@ -149,15 +150,34 @@ def _new_in_file(file: Path, before: FilesCursor) -> Iterator[_FileBatch]:
                 yield _FileBatch(name, position, last_post, replace(rest, posts=unread))
 
 
-def _begins_with(file: Path, position: Position, last_post: int) -> bool:
-    (left, digest), ids = position, xxh3_64()
-    for batch in read_archive([file], ReadOptions()):
-        ids.update(_joined_ids(batch.posts[:left]))
-        if left <= len(batch.posts):
-            found = _fingerprint(batch.posts[left - 1]) if left else ANY
-            return ids.hexdigest() == digest and bool(are_same_post(*np.array([found, last_post])))
-        left -= len(batch.posts)
-    return False
+def _handed_over(file: Path, name: str, before: FilesCursor) -> tuple[Position, int]:
+    """The furthest position that the file begins with, and the fingerprint of the post there.
+
+    It may be that of another name, as logs are rotated and files are moved or packed.
+    """
+    saved = {(before.positions[other], last) for other, last in before.last_posts.items()}
+    own = before.positions.get(name, (0, ""))
+    counts = sorted({count for count, _ in before.positions.values() if count})
+    furthest = (0, ""), ANY
+    for position, last in _positions(file, counts):
+        # Under its own name, a file is still the same if that post has been corrected.
+        corrected = are_same_post(*np.array([last, before.last_posts.get(name, ANY)]))
+        if (position, last) in saved or (position == own and corrected):
+            furthest = position, last
+    return furthest
+
+
+def _positions(file: Path, counts: list[int]) -> Iterator[tuple[Position, int]]:
+    """The file's position after each of these numbers of posts, and its last post there."""
+    read, ids = 0, xxh3_64()
+    for batch in read_archive([file], ReadOptions()) if counts else ():
+        ends = [count - read for count in counts if 0 < count - read <= len(batch.posts)]
+        for start, end in pairwise([0, *ends]):
+            ids.update(_joined_ids(batch.posts[start:end]))
+            yield (read + end, ids.hexdigest()), _fingerprint(batch.posts[end - 1])
+        ids.update(_joined_ids(batch.posts[max(ends, default=0) :]))
+        if (read := read + len(batch.posts)) >= counts[-1]:
+            return
 
 
 def _fingerprint(post: Post) -> int:
