@@ -218,3 +218,15 @@ def test_a_channel_that_starts_with_photos_gives_its_texts_and_not_its_notices(r
 def test_our_own_layout_may_name_any_source(read):
     record = {"time": LONG_AGO, "text": "Banks fall", "source": "Rates Desk"}
     assert read(json.dumps(record)).posts[0].source == "Rates Desk"
+
+
+@pytest.mark.parametrize("ending", ["export default posts;", "module.exports = posts"])
+def test_json_in_a_script_may_be_followed_by_its_export(read, ending):
+    posts = json.dumps(each(lambda _, time, text: {"time": iso(time), "text": text}), indent=1)
+
+    assert [post.text for post in read(f"const posts = {posts};\n\n{ending}\n").posts] == TEXTS
+
+
+def test_a_script_whose_data_is_no_json_is_refused_as_such(read):
+    with pytest.raises(InputError, match=r"JavaScript.*JSON\.stringify"):
+        read("var posts = [\n{date: '2024-07-15', title: 'Euro zone economy grows'},\n];\n")

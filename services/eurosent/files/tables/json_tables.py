@@ -45,6 +45,9 @@ _SCRIPT = re.compile(
     rb"""(?:\s*+//.*+)*+\s*+(?:export default|(?:(?:export )?(?:var|let|const) )?"""
     rb"""[\w$.\[\]'"]++\s*+[=(])\s*+(?=\[\s*+[\[{\]"']|\{\s*+(?:["'}]|\w++:))"""
 )
+_EXPORT = re.compile(rb"(?:export default|module\.exports ?=) ?[\w$]++[;\s]*+\Z")
+_LONGEST_EXPORT = 200
+_SCRIPT_FIX = "Of JavaScript, only one value written as JSON is read: save it with JSON.stringify."
 # An X account archive keeps likes and private messages in files of the same form.
 _X_ARCHIVE = re.compile(rb"\s*window\.YTD\.(\w+)\.part\d+\s*=")
 _X_ARCHIVE_POSTS = (b"tweet", b"tweets", b"community_tweet")
@@ -59,7 +62,10 @@ def json_table(member: Member) -> FileTable | None:
     if (part := _X_ARCHIVE.match(head)) and part[1] not in _X_ARCHIVE_POSTS:
         raise UnreadableError(f"{member.name}: holds no posts; those are in tweets.js.")
     if script := _SCRIPT.match(head):
-        return _document(member, without_bom(member.whole())[script.end() :].rstrip(b"); \r\n"))
+        content = without_bom(member.whole())[script.end() :]
+        export = _EXPORT.search(content, max(len(content) - _LONGEST_EXPORT, 0))
+        content = content[: export.start() if export else None].rstrip(b"); \r\n")
+        return _document(member, content, _SCRIPT_FIX)
     is_json = bool(_DOCUMENT.match(head))
     has_preface = bool((preface := _PREFACE.match(head)) and _DOCUMENT.match(head, preface.end()))
     if not (is_json or has_preface or b'\n{"' in head):
@@ -146,7 +152,7 @@ def _place(file: str, first: int, number: int) -> str:
     return f"{file}{first + number}"
 
 
-def _document(member: Member, content: bytes) -> FileTable:
+def _document(member: Member, content: bytes, fix: str = "Export it again.") -> FileTable:
     content = content.rstrip(b"; \r\n")
     # A value takes at least two bytes, so a small unpacked document is surely within the limit.
     if member.depth or len(content) > MAX_DOCUMENT_VALUES:
@@ -160,7 +166,7 @@ def _document(member: Member, content: bytes) -> FileTable:
     try:
         items, remark = _items(member, content)
     except JSON_ERRORS as error:
-        raise UnreadableError(f"{member.name}: {json_fault(error)}. Export it again.") from None
+        raise UnreadableError(f"{member.name}: {json_fault(error)}. {fix}") from None
 
     def chunks(layout: Layout, paths: Collection[str]) -> Iterator[Chunk]:
         for start in range(0, len(items), _ITEMS_PER_CHUNK):
