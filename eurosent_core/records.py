@@ -44,6 +44,7 @@ class Post(Struct, frozen=True, gc=False, omit_defaults=True):
     lang: str | None = None
     local_id: bool = False
     home: str | None = None
+    network: str | None = None  # the social service it was posted on, if `source` names another
 
 
 class Reject(Struct, frozen=True):

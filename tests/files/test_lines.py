@@ -101,7 +101,7 @@ def test_x_gives_the_long_text_under_the_first_id_in_both_spellings(word, read):
     repost[f"referenced_{word}s"] = [{"type": "retweeted", "id": "1902"}]
     page = {"data": [data, repost], "includes": {f"{word}s": [data]}}
     text = "S&P says &lt; x?a=1&para=2"
-    right = [post(id, text=text, source="archive") for id in ("1901", "7")]
+    right = [post(id, text=text, source="archive", network="x") for id in ("1901", "7")]
     assert read(json.dumps(page)).posts == right
     assert batch_from(page, "x-v2", "archive", "here").posts == right
 
@@ -159,7 +159,7 @@ def test_a_live_mastodon_status_is_keyed_by_its_uri():
         "created_at": TIME,
         "content": "<p>a<br>b</p>",
     }
-    right = post("https://a.example/9", text="a\nb")
+    right = post("https://a.example/9", text="a\nb", network="mastodon")
     assert batch_from(status, "mastodon", "test", "here").posts == [right]
 
 

@@ -31,7 +31,7 @@ _PIECE = re.compile(rf"{INCOMING}/(\d+)\.piece")
 _REPETITIVE = ["source", "label", "topics.list.element", "signals.list.element", "lang", "model"]
 _COMPACT = {
     "compression": "zstd",
-    "use_dictionary": [*_REPETITIVE, "author", "stated_lang", "home"],
+    "use_dictionary": [*_REPETITIVE, "author", "stated_lang", "home", "network"],
     "write_statistics": ["time"],
     "column_encoding": dict.fromkeys(("time", "arrived"), "DELTA_BINARY_PACKED"),
 }

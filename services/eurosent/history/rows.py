@@ -43,6 +43,7 @@ SCHEMA = pa.schema(
         "url": _TEXT,
         "stated_lang": _TEXT,
         "home": _TEXT,
+        "network": _TEXT,
         "arrived": _TIME,
         "key": pa.int64(),
     }
@@ -70,6 +71,7 @@ def from_scored(scored: Scored, arrived: int) -> Table:
         "url": [post.url for post in posts],
         "stated_lang": [post.lang for post in posts],
         "home": [post.home for post in posts],
+        "network": [post.network for post in posts],
         "arrived": np.full(len(posts), arrived * 1000),
         "key": history_keys(rows[:, KEY], posts),
     }

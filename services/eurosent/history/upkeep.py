@@ -140,7 +140,9 @@ class Limits:
         return cls(int(settings.keep_text_days * DAY_S), press | settings.social_text_s(), posts_s)
 
     def text_deadlines(self, table: Table) -> Ints:
-        sources = table["source"].combine_chunks().dictionary_encode()
+        sources = (
+            pc.coalesce(table["network"], table["source"]).combine_chunks().dictionary_encode()
+        )
         limits = [self.by_source.get(name, self.text_s) for name in sources.dictionary.to_pylist()]
         limit_s = np.array(limits, np.int64)[sources.indices.to_numpy()]
         off_topic = ~rows.is_counted(table).to_numpy() & (table["story"].to_numpy() == 0)
@@ -192,7 +194,9 @@ class Sweeper:
                 files.remove(draft.name)
 
     def _summary(self, part: File) -> _PartSummary:
-        table = self._history.files.read(part.name, ["source", "label", "story", "id", "arrived"])
+        table = self._history.files.read(
+            part.name, ["source", "network", "label", "story", "id", "arrived"]
+        )
         with_text = table.filter(pc.is_valid(table["id"]))
         return _PartSummary(
             self._limits.text_deadlines(with_text).astype(float).min(initial=np.inf),

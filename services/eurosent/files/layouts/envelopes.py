@@ -1,11 +1,13 @@
 """Take posts out of what services wrap them in.
 
-An opener returns the posts of one record: none for a notice, many for a page. A bare
-string in the result is the id of a deleted post. It may raise on a record of the wrong shape.
+An opener returns the posts of one record: none for a notice, many for a page. The result
+may hold deletions, with no source yet. It may raise on a record of the wrong shape.
 """
 
 from datetime import UTC, datetime, timedelta
 from typing import Any
+
+from eurosent_core.records import Deletion
 
 Record = dict[str, Any]
 
@@ -74,13 +76,15 @@ def open_facebook(entry: Record) -> list[Any]:
 
 def open_jetstream(frame: Record) -> list[Any]:
     event = frame.get("payload") or frame
+    if (event.get("account") or {}).get("status") == "deleted":
+        return [Deletion("", "", event["did"])]
     commit = event.get("commit") or event
     if commit.get("collection") != _POSTS:
         return []
     did, key = event["did"], commit["rkey"]
     uri = f"at://{did}/{_POSTS}/{key}"
     if commit.get("operation") == "delete":
-        return [uri]
+        return [Deletion("", uri)]
     # The record's own createdAt is whatever the author's app claimed, so it dates no post.
     stamp, record = event.get("time_us") or event.get("time"), commit.get("record")
     created_at = record.get("createdAt") if isinstance(record, dict) else None

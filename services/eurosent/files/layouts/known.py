@@ -20,7 +20,7 @@ from eurosent.files.layouts.rows import Chunk, Column, as_batch
 from eurosent.files.unpacking.blocks import Broken
 from eurosent.files.values import markup
 from eurosent.files.values.times import TimeReader
-from eurosent_core.records import Batch
+from eurosent_core.records import Batch, Deletion
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,8 @@ class Layout:
     clean: Callable[[str], str] | None = None
     opener: Callable[[Record], list[Any]] | None = None
     labels: Mapping[str, str] | None = None
-    service_ids: bool = False  # an id names one post, whatever its time and text become
+    # The social service that it comes from. There an id names one post, whatever its text becomes.
+    network: str | None = None
     is_social: bool = True  # its posts are people's own, and so have no home
 
     def fits(self, names: Collection[str]) -> bool:
@@ -62,7 +63,7 @@ _MASTODON = Layout(
         "lang": "reblog.language language",
     },
     markup.without_html,
-    service_ids=True,
+    network="mastodon",
 )
 
 LAYOUTS: dict[str, Layout] = {
@@ -71,7 +72,7 @@ LAYOUTS: dict[str, Layout] = {
         ["text referenced_tweets.retweeted.id"],
         {"id": "id", "time": "created_at", "text": "text", "author": "author_id", "lang": "lang"},
         markup.without_twarc_escapes,
-        service_ids=True,
+        network="x",
     ),
     "x-v2": Layout(
         "X API v2",
@@ -95,7 +96,7 @@ LAYOUTS: dict[str, Layout] = {
         },
         markup.without_entities,
         envelopes.open_x_v2,
-        service_ids=True,
+        network="x",
     ),
     "x-archive": Layout(
         "an X account archive",
@@ -107,14 +108,14 @@ LAYOUTS: dict[str, Layout] = {
             "lang": "tweet.lang",
         },
         markup.without_entities,
-        service_ids=True,
+        network="x",
     ),
     "x-archive-csv": Layout(
         "an X account archive",
         ["tweet_id timestamp text retweeted_status_id"],
         {"id": "tweet_id", "time": "timestamp", "text": "text"},
         markup.without_entities,
-        service_ids=True,
+        network="x",
     ),
     "x-v1": Layout(
         "X API v1.1",
@@ -133,7 +134,7 @@ LAYOUTS: dict[str, Layout] = {
         },
         markup.without_entities,
         envelopes.open_x_v1,
-        service_ids=True,
+        network="x",
     ),
     "x-web": Layout(
         "X's web pages, as Zeeschuimer saves them",
@@ -150,7 +151,7 @@ LAYOUTS: dict[str, Layout] = {
             "lang": "data.legacy.lang",
         },
         markup.without_entities,
-        service_ids=True,
+        network="x",
     ),
     "factiva": Layout(
         "Factiva",
@@ -170,7 +171,7 @@ LAYOUTS: dict[str, Layout] = {
             "lang": "lang",
         },
         markup.without_entities,
-        service_ids=True,
+        network="x",
     ),
     "twint": Layout(
         "twint",
@@ -185,7 +186,7 @@ LAYOUTS: dict[str, Layout] = {
             "lang": "language",
         },
         markup.without_entities,
-        service_ids=True,
+        network="x",
     ),
     "jetstream": Layout(
         "Bluesky Jetstream",
@@ -199,7 +200,7 @@ LAYOUTS: dict[str, Layout] = {
             "lang": "record.langs.0",
         },
         opener=envelopes.open_jetstream,
-        service_ids=True,
+        network="bluesky",
     ),
     "mastodon-saved": replace(_MASTODON, paths={**_MASTODON.paths, "id": "id uri"}),
     "mastodon": _MASTODON,
@@ -215,7 +216,7 @@ LAYOUTS: dict[str, Layout] = {
         },
         markup.without_html,
         envelopes.open_activity,
-        service_ids=True,
+        network="mastodon",
     ),
     "facebook": Layout(
         "a Facebook download",
@@ -229,7 +230,7 @@ LAYOUTS: dict[str, Layout] = {
         {"id": "ids", "time": "date", "text": "text", "author": "user", "label": "target"},
         markup.without_entities,
         labels={"0": "negative", "2": "neutral", "4": "positive"},
-        service_ids=True,
+        network="x",
     ),
 }
 _EMPTY: Record = {}
@@ -325,9 +326,9 @@ def record_chunk(
             pages.append(page)
             rows += len(page)
         posts = list(chain.from_iterable(pages))
-        if str in set(map(type, posts)):
-            chunk.deleted = [post for post in posts if type(post) is str]
-            pages = [[post for post in page if type(post) is not str] for page in pages]
+        if Deletion in set(map(type, posts)):
+            chunk.deleted = [post for post in posts if type(post) is Deletion]
+            pages = [[post for post in page if type(post) is not Deletion] for page in pages]
             posts = list(chain.from_iterable(pages))
         ends = list(accumulate(map(len, pages)))
         chunk.origin = partial(_origin_in_page, origin, posts, ends, {})
@@ -375,7 +376,8 @@ def by_role(chunk: Chunk, roles: Mapping[str, Sequence[str]], layout: Layout) ->
             columns[role] = column
     if (clean := layout.clean) and "text" in columns:
         columns["text"] = [clean(each) if type(each) is str else each for each in columns["text"]]
-    return replace(chunk, columns=columns, service_ids=layout.service_ids or chunk.service_ids)
+    service_ids = chunk.service_ids or layout.network is not None
+    return replace(chunk, columns=columns, service_ids=service_ids, network=layout.network)
 
 
 def batch_from(

@@ -31,8 +31,9 @@ class Chunk:
     columns: Mapping[str, Column] = field(default_factory=dict)
     origin: Callable[[int], tuple[str, bytes]] = lambda _: ("", b"")
     broken: list[Broken] = field(default_factory=list)
-    deleted: list[str] = field(default_factory=list)
+    deleted: list[Deletion] = field(default_factory=list)
     service_ids: bool = False
+    network: str | None = None
 
     def only(self, rows: list[int]) -> "Chunk":
         columns = {name: [column[row] for row in rows] for name, column in self.columns.items()}
@@ -77,8 +78,10 @@ def as_batch(chunk: Chunk, clock: TimeReader, source: str) -> Batch:
     edited = good.columns.get("edited") or [False] * good.size
     local_ids = [not (chunk.service_ids or mark in _TRUE) for mark in edited]
     homes = good.columns["home"]
-    posts = list(map(Post, ids, times, texts, sources, authors, urls, langs, local_ids, homes))
-    return Batch(posts, rejects, [Deletion(source, id) for id in chunk.deleted])
+    networks = [None if chunk.network == source else chunk.network] * good.size
+    fields = ids, times, texts, sources, authors, urls, langs, local_ids, homes, networks
+    deletions = [Deletion(source, each.id, each.author) for each in chunk.deleted]
+    return Batch(list(map(Post, *fields)), rejects, deletions)
 
 
 def content_id(time: datetime | None, text: str, author: str | None) -> str:
