@@ -184,5 +184,6 @@ def _batches(
             from eurosent.wire.archive import read_topic
 
             if since:
-                yield from (Batch(each.posts) for each in read_topic(url, settings, None, since))
-            yield from read_topic(url, settings, since, until)
+                earlier = read_topic(url, settings, None, since, reading.home)
+                yield from (Batch(each.posts) for each in earlier)
+            yield from read_topic(url, settings, since, until, reading.home)

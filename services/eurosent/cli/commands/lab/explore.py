@@ -22,13 +22,17 @@ Dimensions = Annotated[int, typer.Option(min=2, max=1000, help="Dimensions of th
 MinFrequency = Annotated[int, typer.Option(min=1, help="The fewest stories that hold a term.")]
 
 
-def _read(session: Session, files: list[Path], reading: ReadOptions) -> list[str]:
+def _read(
+    session: Session, files: list[Path], reading: ReadOptions
+) -> tuple[list[str], list[str | None]]:
+    """The texts, and their homes."""
     from eurosent.files.posts.texts import read_texts
 
-    texts, rejects = [], []
+    texts, homes, rejects = [], [], []
     for file in files:
         for part in read_texts(file, reading, on_note=session.note_input):
             texts += part.texts
+            homes += part.homes
             rejects += part.rejects
     if rejects:
         session.note_input(
@@ -36,7 +40,7 @@ def _read(session: Session, files: list[Path], reading: ReadOptions) -> list[str
         )
     session.report_path()
     session.note_input(f"Read {len(texts):,} posts from {', '.join(map(str, files))}.")
-    return texts
+    return texts, homes
 
 
 def _method(space: "Space", seed: int) -> str:
@@ -63,7 +67,7 @@ def similar(
 ) -> None:
     """The terms and posts nearest to a word or a text by LSA, with a map."""
     session = Session("similar", common)
-    texts = _read(session, files, reading)
+    texts, _ = _read(session, files, reading)
     from eurosent.reports import lab_space
     from eurosent_core.lab.space import BALANCED, Space
     from eurosent_core.model.recipe import Weighting
@@ -106,9 +110,9 @@ def cluster(
 
     classifier = Classifier.load(model or load_settings().model)
     session = Session("cluster", common)
-    texts = _read(session, files, reading)
+    texts, homes = _read(session, files, reading)
     if relevant_only:
-        texts = list(compress(texts, classifier.classify(texts).relevant))
+        texts = list(compress(texts, classifier.classify(texts, homes=homes).relevant))
         session.note_input(f"{len(texts):,} of them are relevant.")
     space = Space(texts, dimensions, BALANCED, min_frequency, common.seed)
     note(f"Clustering {len(space.texts):,} stories, {restarts} times over.")
