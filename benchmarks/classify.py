@@ -11,6 +11,7 @@ import gzip
 import json
 import time
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -28,15 +29,25 @@ from benchmarks.table import (
     command_rows,
     cpu_seconds,
     medians,
+    need_data,
     one_core,
     peer_script,
     scaled,
     wall_row,
 )
 from eurosent_core import Classifier
-from tests.support import write_posts
+from tests.support import SHARED, write_posts
 
 API = "`Classifier.classify`"
+LANGUAGES = {
+    "en": "The economy grows", "de": "Die Wirtschaft wächst", "fr": "Le chômage recule",
+    "it": "La disoccupazione scende", "es": "El paro baja", "nl": "De werkloosheid daalt",
+}  # fmt: skip
+
+
+def recent_stream(lang):
+    name = "en-business" if lang == "en" else lang
+    return need_data(SHARED / f"data/today/streams/{name}.jsonl.gz")
 
 
 def timed(work, texts, clock=time.process_time):
@@ -45,7 +56,9 @@ def timed(work, texts, clock=time.process_time):
 
 
 def ours(texts, clock=time.process_time):
-    return timed(Classifier.load().classify, texts, clock)
+    classify = Classifier.load().classify
+    classify(list(LANGUAGES.values()))  # a language's lexicon is loaded with its first post
+    return timed(lambda texts: classify(texts).labels, texts, clock)
 
 
 def against(fast, input, texts, rounds=5):
@@ -63,6 +76,12 @@ def api_rows(fast, small, svm):
         lines = gzip.decompress(inputs.stream_file(stream).read_bytes()).splitlines()
         texts = [json.loads(line)["text"] for line in lines[-scaled(95_000) :]]
         yield from against(fast, f"{len(texts):,} of {stream}", texts)
+    for lang in LANGUAGES:
+        lines = gzip.decompress(recent_stream(lang).read_bytes()).splitlines()
+        real = [json.loads(line)["text"] for line in lines]
+        texts = list(islice(cycle(real), scaled(95_000)))
+        input = f"{len(texts):,} in `{lang}`, from {min(len(real), len(texts)):,} headlines"
+        yield next(against(fast, input, texts))
     million = scaled(1_000_000)
     yield from against(fast, f"{million:,} ordinary", inputs.ordinary(million), rounds=1)
 
@@ -80,7 +99,7 @@ def api_rows(fast, small, svm):
         for size in 1, 100:
             starts = range(0, count // (10 if size == 1 else 1), size)
             own, theirs = medians(
-                partial(timed, lambda t: [classify(t[at : at + size]) for at in starts], texts),  # noqa: B023
+                partial(timed, lambda t: [classify(t[a : a + size]).labels for a in starts], texts),  # noqa: B023
                 partial(timed, lambda t: [fast(t[at : at + size]) for at in starts], lines),  # noqa: B023
             )
             posts = len(starts) * size

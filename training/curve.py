@@ -47,7 +47,7 @@ def main() -> None:
     print("| euro-area examples | accuracy | polar accuracy |\n|---|---|---|")
     points = []
     for size in (round(share * len(pool)) for share in SHARES):
-        scores = evaluate(Classifier(fit(general + pool[:size], ())), held_out)
+        scores = evaluate(Classifier(fit(general + pool[:size])), held_out)
         points.append((size, 100 * scores.accuracy, 100 * (scores.polar_accuracy or 0)))
         print("| {:,} | {:.1f} | {:.1f} |".format(*points[-1]), flush=True)
     if options.plot:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from eurosent_core.records import Example
+from eurosent_core.text.language_packs import stop_words_of
 from eurosent_core.text.rules import STOP_WORDS
 
 MOST_TERMS = 5
@@ -19,6 +20,7 @@ _WORD = re.compile(r"[^\W\d_][\w&]{2,}")
 _FILLER = STOP_WORDS | {
     *("not", "may", "say", "says", "said", "see", "sees", "more", "new", "out", "off", "over"),
     *("via", "amid", "ahead", "still", "pct", "percent", "bln", "mln", "euro", "euros", "zone"),
+    *("prozent", "procent", "milliarden", "milliards", "miliardi", "millones", "miljard"),
 }
 
 
@@ -49,7 +51,9 @@ def drivers(
     if len(wanted) < FEWEST_QUOTED:
         wanted = list(during)
     words = [words_of(example.text) for example in wanted]
-    now = Counter(word for story in words for word in story)
+    # By each story's own language, since German "war" is a stop word and English "war" is not.
+    telling = (story - stop_words_of(each.lang) for story, each in zip(words, wanted, strict=True))
+    now = Counter(word for story in telling for word in story)
     earlier = Counter(word for example in before for word in words_of(example.text))
     weights = {}
     for word, count in now.items():

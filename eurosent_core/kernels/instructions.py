@@ -116,6 +116,20 @@ def trailing_zeros(_: Any, value: Any) -> Any:
     return types.int64(types.int64), generate
 
 
+@intrinsic
+def prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Start to bring array[at] into the cache, without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = _pointer(context, builder, signature, arguments, _BYTE)
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, _INT, _INT, _INT])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer.type], kind)
+        builder.call(function, [pointer, _INT(0), _INT(3), _INT(1)])  # to read, to keep, data
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), generate
+
+
 @inlined
 def next_marked(marks: Bytes, at: int, end: int) -> int:
     """The first place from `at` whose byte is not zero; `end` or beyond if there is none."""

@@ -15,11 +15,12 @@ from eurosent_core.lab.tags import count_tags
 from eurosent_core.model.recipe import Recipe
 from eurosent_core.model.terms import count_terms
 from eurosent_core.records import CLASSES
-from eurosent_core.text.lexicon import built_in_lexicon
+from eurosent_core.text.language_packs import LanguageSet
 from eurosent_core.text.rules import TextRules
 from eurosent_core.training.examples import LabelledText
+from eurosent_core.training.languages import languages_for
 from eurosent_core.training.linear import classes_of, priors_of
-from eurosent_core.training.relevance import domains_of
+from eurosent_core.training.relevance import GateRows
 
 
 class Corpus:
@@ -41,13 +42,17 @@ class Corpus:
 
     def terms(self, rules: TextRules) -> tuple[csr_matrix, list[str]]:
         if rules not in self._terms:
-            self._terms[rules] = count_terms(self.texts, rules)
+            self._terms[rules] = count_terms(self.texts, rules, self.languages)
         return self._terms[rules]
 
     def priors_of(self, rules: TextRules) -> Floats:
         if rules not in self._prior_sds:
             self._prior_sds[rules] = priors_of(self.terms(rules)[1])
         return self._prior_sds[rules]
+
+    @cached_property
+    def languages(self) -> LanguageSet:
+        return languages_for(self.examples)
 
     @cached_property
     def groups(self) -> Ints:
@@ -59,7 +64,7 @@ class Corpus:
 
     @cached_property
     def domains(self) -> Bytes:
-        return domains_of(self.texts, built_in_lexicon())
+        return GateRows(self.examples, self.languages).domains
 
     def read_for(self, recipe: Recipe) -> None:
         """Fill the caches that the recipe needs, so that workers get them ready made."""

@@ -71,8 +71,8 @@ def fit_model(recipe: Recipe, texts: Sequence[str], labels: Sequence[str], seed:
     names = corpus.terms(recipe.text)[1]
     vocabulary = [names[column] for column in features.columns]
     if isinstance(served, Head):
-        return headed_model(recipe, vocabulary, features.idf, served, texts, labels)
-    model = headed_model(recipe, vocabulary, features.idf, Head("", b""), texts, labels)
+        return headed_model(recipe, vocabulary, features.idf, served, corpus.languages, labels)
+    model = headed_model(recipe, vocabulary, features.idf, Head("", b""), corpus.languages, labels)
     weights, bias = served[:, :-1].astype(np.float32), served[:, -1].astype(np.float32)
     return replace(model, head=None, weights=weights, bias=bias)
 

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -17,15 +16,19 @@ from eurosent_core.model.explanation import Explanation, deciding_words
 from eurosent_core.model.file import Model
 from eurosent_core.model.linear import Linear
 from eurosent_core.model.recipe import Weighting
-from eurosent_core.model.result import NO_LANGUAGE, Classification, decide
+from eurosent_core.model.result import Classification, decide
 from eurosent_core.model.vectors import Columns, Rows, weigh_rows
 from eurosent_core.records import CLASSES, LABELS, NEGATIVE, POSITIVE, UNDECIDED
+from eurosent_core.text.clues import ClueWeights
 from eurosent_core.text.packing import PACK_TEXTS, pack, packs
-from eurosent_core.text.reader import Reader, Reading
-from eurosent_core.text.tokens import Tokens
-from eurosent_core.text.trie import is_built_in, topic_mask, topic_names, topics_in
+from eurosent_core.text.reader import Reader, Reading, Tags
+from eurosent_core.text.topics import (
+    MASK_BITS,
+    topic_mask,
+    topic_names,
+    widens_relevance,
+)
 
-_LABELS = np.array(LABELS, object)
 # About a quarter of the work holds the GIL, so more threads would only wait.
 _MOST_THREADS = 4
 _THREADED_FROM = 4 * PACK_TEXTS
@@ -49,7 +52,7 @@ class BaseClassifier:
         self.languages = model.languages
         self.trained_period = model.trained_period
         self.topic_names = topic_names(model.lexicon, topics or {})
-        new = [name.lower() for name in topics or () if not is_built_in(name, model.lexicon)]
+        new = [name.lower() for name in topics or () if not widens_relevance(name, model.lexicon)]
         if wrong := [name for name in standalone_topics if name.lower() not in new]:
             raise InputError(
                 f"{wrong[0]!r} cannot stand alone: only a topic of your own with a new name can. "
@@ -57,22 +60,14 @@ class BaseClassifier:
             )
         self.standalone_mask = topic_mask(self.topic_names, standalone_topics)
         self._lock = threading.Lock()
-        self._topics_of = lru_cache(1 << 14)(partial(topics_in, self.topic_names))
 
-        word_lists = (
-            model.gate.words,
-            language.ENGLISH_FUNCTION_WORDS,
-            language.FOREIGN_FUNCTION_WORDS,
+        self._language_set = model.language_set
+        word_weights = ClueWeights(model.gate.words, model.gate.word_weights)
+        self._reader = Reader(
+            model.recipe.text, self._language_set, model.vocabulary, topics, word_weights
         )
-        pinned = [word for words in word_lists for word in words]
-        self._reader = Reader(model.recipe.text, model.lexicon, model.vocabulary, topics, pinned)
         self._idle = [self._reader.twin()]  # each call borrows one; `_reader` only makes more
         self._columns = Columns(self._reader.vocabulary_keys)
-        forms = self._reader.pinned_forms
-        self._word_classes = np.zeros(forms.max() + 2, np.uint8)
-        self._word_classes[forms] = np.repeat([1, 2, 3], list(map(len, word_lists)))
-        self._word_weights = np.zeros(len(self._word_classes), np.float32)
-        self._word_weights[forms[: len(model.gate.words)]] = model.gate.word_weights
         self._cue_weights = np.array(model.gate.cue_weights)
         self._linear = None
         if model.weights is not None and model.bias is not None:
@@ -103,16 +98,16 @@ class BaseClassifier:
         if len(texts) >= _THREADED_FROM and usable_cores() > 1:
             # No pool starts once the main thread has ended, or past a limit on threads.
             with suppress(RuntimeError):
-                return self._in_threads(texts, langs)
-        result = Classification.blank(len(texts), self.languages)
-        self._fill(result, texts, langs, 0)
+                return self._in_threads(texts, langs, homes)
+        result = Classification.blank(len(texts), self.languages, self.topic_names)
+        self._fill(result, texts, langs, homes, 0)
         return result
 
-    def _in_threads(self, texts: list[str], langs: Sequence[str | None] | None) -> Classification:
-        result = Classification.blank(len(texts), self.languages)
+    def _in_threads(self, texts: list[str], langs: Tags, homes: Tags) -> Classification:
+        result = Classification.blank(len(texts), self.languages, self.topic_names)
 
         def fill_from(start: int) -> None:
-            self._fill(result, texts[start : start + PACK_TEXTS], langs, start)
+            self._fill(result, texts[start : start + PACK_TEXTS], langs, homes, start)
 
         with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as threads:
             list(threads.map(fill_from, range(0, len(texts), PACK_TEXTS)))
@@ -122,34 +117,36 @@ class BaseClassifier:
         self,
         result: Classification,
         texts: list[str],
-        langs: Sequence[str | None] | None,
+        langs: Tags,
+        homes: Tags,
         start: int,
     ) -> None:
-        """Classify `texts`, whose places in `result` and `langs` begin at `start`."""
+        """Classify `texts`, whose places in `result`, `langs` and `homes` begin at `start`."""
         reader = self._borrow_reader()
         for packed in packs(texts, start):
-            span, reading = packed.span, reader.read(packed)
+            span = packed.span
+            tags = langs and langs[span]
+            reading = reader.read(packed, tags, homes and homes[span])
             odds, domains = self._judge(reading)
             probabilities = result.probabilities[span]
             if self._linear and self._adds_up:
                 self._linear.of_keys(reading.keys, reading.key_starts, domains, probabilities)
             else:
                 probabilities[:] = self._probabilities(self._rows(reading), domains, packed.texts)
-            foreign = self._foreign(
-                packed.texts, langs and langs[span], reading.tokens, reading.known
-            )
+            foreign = self._foreign(packed.texts, tags, reading, reading.known)
             codes, scores = result.label_codes[span], result.score_array[span]
             relevant = result.relevant_array[span]
             decide(
-                probabilities, reading.known, foreign, odds, reading.cues, codes, scores, relevant
-            )
-            result.lang_codes[span] = np.where(codes == UNDECIDED, NO_LANGUAGE, 0)
-            result.topic_masks[span], result.stories[span] = reading.topics, reading.tokens.stories
-            result.labels[span] = _LABELS.take(codes).tolist()
-            result.scores[span], result.relevant[span] = scores.tolist(), relevant.tolist()
-            result.topics[span] = map(self._topics_of, reading.topics.tolist())
+                probabilities, reading.known, foreign, odds, reading.cues,
+                codes, scores, relevant, reading.langs,
+            )  # fmt: skip
+            masks = reading.topics
+            if len(self.topic_names) > MASK_BITS:
+                masks = masks.astype(object) | reading.more_topics.astype(object) << MASK_BITS
+            result.lang_codes[span] = reading.langs
+            result.topic_masks[span], result.stories[span] = masks, reading.tokens.stories
             with self._lock:
-                result.terms += reading.words
+                result.terms += reading.word_count
                 result.unknown_terms += reading.unknown_words
         # After an error the reader is dropped, since its cache may be half written.
         self._idle.append(reader)
@@ -164,14 +161,14 @@ class BaseClassifier:
         result = self.classify([text], [lang], [home])
         words, undecided = [], None
         reader = self._borrow_reader()
-        reading = reader.read(pack([text]), with_origins=True)
+        reading = reader.read(pack([text]), [lang], [home], with_origins=True)
         odds, domains = self._judge(reading)
         if result.labels[0] != LABELS[UNDECIDED]:
             rows = self._rows(reading)
             keys = reader.vocabulary_keys[rows.columns].tolist()
             leanings = dict(zip(keys, self._leanings(rows, domains, text).tolist(), strict=True))
-            words = deciding_words(reading, reader.tokeniser.spell(reading.tokens)[0], leanings)
-        elif self._foreign([text], [lang], reading.tokens, np.ones(1, np.bool_))[0]:
+            words = deciding_words(reading, reader.spell(reading), leanings)
+        elif self._foreign([text], [lang], reading, np.ones(1, np.bool_))[0]:
             undecided = "not in a language that the model knows"
         else:
             undecided = "no word that the model knows"
@@ -190,16 +187,13 @@ class BaseClassifier:
     def _judge(self, reading: Reading) -> tuple[Floats, Bytes]:
         odds, domains = np.empty(len(reading.cues)), np.empty(len(reading.cues), np.uint8)
         gate.judge(
-            reading.tokens.forms, reading.tokens.starts, reading.cues,
-            self._word_weights, self._cue_weights, self.model.gate.bias, odds, domains,
+            reading.gate_sums, reading.tokens.starts, reading.cues,
+            self._cue_weights, self.model.gate.bias, odds, domains,
         )  # fmt: skip
         return odds, domains
 
-    def _foreign(
-        self, texts: list[str], langs: Sequence[str | None] | None, tokens: Tokens, wanted: Flags
-    ) -> Flags:
-        languages = self.model.languages
-        return language.find_foreign(texts, langs, tokens, wanted, self._word_classes, languages)
+    def _foreign(self, texts: list[str], langs: Tags, reading: Reading, wanted: Flags) -> Flags:
+        return language.find_foreign(texts, langs, reading, wanted, self._language_set)
 
     def _probabilities(self, rows: Rows, domains: Bytes, texts: Sequence[str]) -> Floats:
         model, out = self.model, np.zeros((len(texts), len(CLASSES)))

@@ -42,7 +42,7 @@ def deciding_words(
     reading: Reading, spelled: list[str], leanings: Mapping[int, float]
 ) -> list[WordWeight]:
     """`leanings` are by feature key, for the one post in `reading`."""
-    spelled = list(map(_as_written, spelled, reading.tokens.values.tolist()))
+    spelled = list(map(_as_written, spelled, reading.words.values.tolist()))
     keys = reading.keys.tolist()
     repeats = Counter(keys)
     # Every token of a lexicon phrase stands for the whole phrase.

@@ -6,9 +6,9 @@ Loading checks the content hash and every shape, because kernels do not check in
 import hashlib
 import io
 import zipfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
-from itertools import accumulate, chain
+from itertools import accumulate
 from pathlib import Path
 from typing import IO
 
@@ -22,9 +22,15 @@ from eurosent_core.kernels.arrays import Floats, Weights
 from eurosent_core.model.gate import Gate
 from eurosent_core.model.recipe import Recipe
 from eurosent_core.records import CLASSES
+from eurosent_core.text.language_packs import (
+    FORMAT_1_GRAMMAR,
+    MAX_LANGUAGES,
+    LanguagePack,
+    LanguageSet,
+)
 from eurosent_core.text.lexicon import Lexicon, expand
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DEFAULT_MODEL = Path(__file__).parent / "default.model"
 MAX_UNPACKED_BYTES = 2 << 30
 MAX_UNPACK_RATIO, UNPACK_ALLOWANCE_BYTES = 500, 64 << 20
@@ -49,7 +55,8 @@ class TrainingSet(Struct, frozen=True):
 class Model:
     """Has a `head`, or else `weights` [domain, term, class] and `bias` [domain, class].
 
-    Classes are in `CLASSES` order. `classes` names those that training saw.
+    Classes are in `CLASSES` order. `classes` names those that training saw. `lexicon` lies over
+    that of each of the `packs`. A model of format 1 has no packs, and is saved as format 1.
     """
 
     recipe: Recipe
@@ -64,14 +71,34 @@ class Model:
     languages: tuple[str, ...] = ("en",)
     data: tuple[TrainingSet, ...] = ()
     trained_period: tuple[str, str] | None = None
+    packs: dict[str, LanguagePack] = field(default_factory=dict)
+    foreign_words: tuple[str, ...] = ()
     stored_id: str | None = field(default=None, init=False)
 
     @property
     def id(self) -> str:
         return self.stored_id or _content_hash(_members(self))
 
+    @property
+    def language_set(self) -> LanguageSet:
+        if self.packs:
+            return LanguageSet(self.packs, self.lexicon, list(self.foreign_words))
+        english = LanguagePack(FORMAT_1_GRAMMAR, Lexicon(), dict.fromkeys(self.gate.words, 1))
+        return LanguageSet(dict.fromkeys(self.languages, english), self.lexicon, is_format_1=True)
 
-class _Manifest(Struct, frozen=True):
+    def reading(self, languages: LanguageSet) -> "Model":
+        """The same model, which reads with these languages."""
+        if languages.is_format_1:
+            return replace(self, lexicon=languages.lexicon)
+        return replace(
+            self, lexicon=languages.lexicon, languages=tuple(languages.packs),
+            packs=languages.packs, foreign_words=tuple(languages.foreign_words),
+        )  # fmt: skip
+
+
+class _Manifest(Struct, frozen=True, omit_defaults=True):
+    """What a later format adds has a default, so that an older model keeps its bytes and its id."""
+
     recipe: Recipe
     vocabulary: list[str]
     classes: tuple[str, ...]
@@ -81,6 +108,8 @@ class _Manifest(Struct, frozen=True):
     languages: tuple[str, ...]
     data: tuple[TrainingSet, ...]
     trained_period: tuple[str, str] | None
+    packs: dict[str, LanguagePack] = {}
+    foreign_words: tuple[str, ...] = ()
 
 
 class _Stamp(Struct, frozen=True):
@@ -92,6 +121,7 @@ def _members(model: Model) -> dict[str, bytes]:
     manifest = _Manifest(
         model.recipe, model.vocabulary, model.classes, model.lexicon, model.gate,
         model.head.kind if model.head else None, model.languages, model.data, model.trained_period,
+        model.packs, model.foreign_words,
     )  # fmt: skip
     members = {"manifest.json": msgspec.json.encode(manifest)}
     arrays = (
@@ -120,7 +150,9 @@ def _content_hash(members: dict[str, bytes]) -> str:
 def save_model(model: Model, path: Path) -> None:
     """The same model gives the same bytes, and a reader never sees half a file."""
     members = _members(model)
-    stamp = msgspec.json.encode(_Stamp(FORMAT_VERSION, _content_hash(members)))
+    stamp = msgspec.json.encode(
+        _Stamp(FORMAT_VERSION if model.packs else 1, _content_hash(members))
+    )
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_name(path.name + ".part")
     try:
@@ -185,7 +217,7 @@ def _content(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
 
 def check_values(model: Model) -> None:
     """Raises ValueError for what training never writes, though it has the right shape."""
-    gate, lexicon = model.gate, model.lexicon
+    gate = model.gate
     if not model.classes or len(set(model.classes)) < max(len(model.classes), 1 + bool(model.head)):
         raise ValueError("its classes are missing or repeated")
     if len(set(model.vocabulary)) < len(model.vocabulary):
@@ -197,8 +229,17 @@ def check_values(model: Model) -> None:
         raise ValueError("a weight is out of range")
     for day in model.trained_period or ():
         date.fromisoformat(day)
-    lists = [*(each for _, each in lexicon.roles), *lexicon.cues.values(), *lexicon.topics.values()]
-    if any(n > MAX_LEXICON_SPELLINGS for n in accumulate(map(len, map(expand, chain(*lists))))):
+    if not all(
+        0 < n <= LARGEST_WEIGHT for pack in model.packs.values() for n in pack.words.values()
+    ):
+        raise ValueError("a word's count is out of range")
+    layers = [(pack.lexicon, pack.grammar.endings) for pack in model.packs.values()]
+    sizes = (
+        len(expand(phrase, endings))
+        for lexicon, endings in [*layers, (model.lexicon, {})]
+        for phrase in lexicon.phrases()
+    )
+    if any(total > MAX_LEXICON_SPELLINGS for total in accumulate(sizes)):
         raise ValueError(f"its lexicon has over {MAX_LEXICON_SPELLINGS:,} spellings")
     if model.head and zipfile.is_zipfile(io.BytesIO(model.head.data)):
         check_stored(model.head.data)
@@ -225,6 +266,11 @@ def _unpack(members: dict[str, bytes]) -> Model:
     terms = len(manifest.vocabulary)
     if not set(manifest.classes) <= set(CLASSES):
         raise ValueError("it has unknown classes")
+    codes, packs = manifest.languages, manifest.packs
+    if not 0 < len(set(codes)) == len(codes) <= MAX_LANGUAGES or tuple(packs or codes) != codes:
+        raise ValueError("its languages do not fit its packs")
+    if any(pack.lexicon.topics.keys() - manifest.lexicon.topics for pack in packs.values()):
+        raise ValueError("a language has a topic that the model lacks")
 
     def array(name: str, dtype: str, *shape: int) -> np.ndarray:
         loaded: np.ndarray = np.lib.format.read_array(io.BytesIO(members[f"{name}.npy"]))
@@ -246,4 +292,6 @@ def _unpack(members: dict[str, bytes]) -> Model:
         manifest.languages,
         manifest.data,
         manifest.trained_period,
+        packs,
+        manifest.foreign_words,
     )

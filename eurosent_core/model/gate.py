@@ -1,21 +1,23 @@
 """Decide whether a post is about the euro area's economy, and say why.
 
-A post must name the area, a member, Europe or the currency. A logistic model over its words
+A post must name the area, a member, Europe or the currency, come from a member's outlet, or
+speak of trade or energy, where outside events hit the area. A logistic model over its words
 and its pairs of cues then weighs it. The gate reads surface forms, not a recipe's terms, so
 every model carries one whatever its recipe.
 """
 
 import math
 
-import numpy as np
 from msgspec import Struct
 
-from eurosent_core.kernels.arrays import Bytes, Floats, Ids, Ints, Weights, inlined, kernel
+from eurosent_core.kernels.arrays import Bytes, Floats, Ints, inlined, kernel
 from eurosent_core.kernels.instructions import trailing_zeros
-from eurosent_core.text.phrases import ADDED_WORD, CUE, CUES
+from eurosent_core.text.phrases import ADDED_WORD, CUE, CUES, LEXICON_CUES
 
 _AREA, _COUNTRY, _ECONOMY, _LINKED = CUE["area"], CUE["country"], CUE["economy"], CUE["linked"]
 ANCHORS = _AREA | _COUNTRY | CUE["europe"] | CUE["currency"]
+_HOME, _TRADE = CUE["home"], CUE["trade"]
+_MAY_BEAR = ANCHORS | _HOME | _TRADE | CUE["energy"]
 _NEVER_ECONOMIC = CUE["sport"] | CUE["travel"] | CUE["spam"]
 # Posts on British politics and lists of tickers name Europe in passing far more often in live
 # streams than in the training sets. So they must speak of a member's economy, and clear a margin.
@@ -50,8 +52,9 @@ _OFF_TOPIC = {
 
 
 class Gate(Struct, frozen=True):
-    """`words` are also the English that the model knows. `cue_weights[i][j]`, for j <= i,
-    counts when cues i and j are both present.
+    """`words` are named as by `clues_of`. `cue_weights[i][j]`, for j <= i, counts when cues i and j
+    are both present. In format 1 there are a lexicon's cues only, and `words` are also the English
+    that the model knows.
     """
 
     words: list[str]
@@ -61,7 +64,10 @@ class Gate(Struct, frozen=True):
 
     def __post_init__(self) -> None:
         sizes = {len(self.cue_weights), *map(len, self.cue_weights)}
-        if len(self.words) != len(self.word_weights) or sizes != {CUE_COUNT}:
+        if len(self.words) != len(self.word_weights) or sizes not in (
+            {CUE_COUNT},
+            {len(LEXICON_CUES)},
+        ):
             raise ValueError("the relevance weights do not fit their words")
 
 
@@ -80,7 +86,7 @@ def passes_rule(cues: int) -> bool:
         return bool(cues & _LINKED or cues & (_AREA | _UK) == _AREA)
     if cues & _IN_PASSING:
         return bool(cues & _LINKED or cues & (_AREA | _IN_PASSING) == _AREA | _UK)
-    return bool(cues & ANCHORS)
+    return bool(cues & _MAY_BEAR)
 
 
 @kernel
@@ -99,33 +105,28 @@ def margin(cues: int) -> float:
 @kernel
 def domain_of(cues: int) -> int:
     """Which weights a post is read with: 1 for euro-area or general economic news, else 0."""
-    return int(cues & ANCHORS != 0 or cues & (_ECONOMY | _ELSEWHERE) == _ECONOMY)
+    return int(cues & (ANCHORS | _HOME | _TRADE) != 0 or cues & (_ECONOMY | _ELSEWHERE) == _ECONOMY)
 
 
 @kernel
 def judge(
-    forms: Ids,
+    word_sums: Floats,
     starts: Ints,
     cues: Ints,
-    word_weights: Weights,
     cue_weights: Floats,
     bias: float,
     odds: Floats,
     domains: Bytes,
 ) -> None:
     """Fill each post's log-odds of relevance, and its domain."""
-    unpinned = len(word_weights) - 1
     for post in range(len(cues)):
         present = cues[post]
         domains[post] = domain_of(present)
         if not passes_rule(present):
             odds[post] = RULED_OUT
             continue
-        total = 0.0
-        for at in range(starts[post], starts[post + 1]):
-            total += word_weights[np.uint64(min(forms[np.uint64(at)], unpinned))]
-        total = bias + total / math.sqrt(starts[post + 1] - starts[post])
-        rest = present & (1 << CUE_COUNT) - 1
+        total = bias + word_sums[post] / math.sqrt(max(starts[post + 1] - starts[post], 1))
+        rest = present & (1 << len(cue_weights)) - 1
         while rest:
             other, later = trailing_zeros(rest), rest
             while later:
@@ -139,9 +140,13 @@ def reason(cues: int, odds: float) -> str:
     if odds > 0:
         if cues & _AREA:
             return "about the euro area or its institutions"
+        if cues & CUE["unplaced"]:
+            return "about the economy or policy of its outlet's country"
         if cues & _COUNTRY:
             return "about the economy or policy of a member country"
-        return "about Europe's economy or the euro"
+        if cues & ANCHORS:
+            return "about Europe's economy or the euro"
+        return "about an outside event that bears on the euro area"
     if cues & ADDED_WORD:
         return "has a word that you added to a built-in topic"
     for cue, subject in _OFF_TOPIC.items():

@@ -5,9 +5,11 @@ import math
 import numpy as np
 
 from eurosent_core.kernels.arrays import Bytes, Floats, Ids, Ints, Weights, inlined, kernel
+from eurosent_core.kernels.instructions import pick
 from eurosent_core.model.file import DOMAINS
 from eurosent_core.model.vectors import Columns, Rows, slot_of
 
+_SLOT_WORDS = 1 + DOMAINS
 _LARGEST_LOGIT = 500.0  # exp() overflows past 709
 
 
@@ -20,17 +22,23 @@ class Linear:
     def __init__(self, weights: Weights, bias: Weights, columns: Columns) -> None:
         self._weights = np.ascontiguousarray(weights[:, :, :2] - weights[:, :, 2:])
         self._bias = bias[:, :2].astype(np.float64) - bias[:, 2:]
-        # The weights again, by slot. An empty slot has zeros, so an unknown key adds nothing.
-        self._keys, taken = columns.keys, np.flatnonzero(columns.keys)
-        self._slot_weights = np.zeros((DOMAINS, len(columns.keys), 2), np.float32)
-        self._slot_weights[:, taken] = self._weights[:, columns.columns[taken]]
+        self._salts = columns.salts
+        # A slot holds a key and then its weights, so that one read from memory brings them all.
+        # A last slot, of zeros, stands for every unknown key.
+        slots = np.zeros((len(columns.keys) + 1, _SLOT_WORDS), np.int64)
+        taken = np.flatnonzero(columns.keys)
+        slots[taken, 0] = columns.keys[taken]
+        pairs = self._weights.view(np.int64)[:, :, 0]
+        slots[taken, 1:] = pairs.take(columns.columns[taken], axis=1).T
+        self._slots = slots.ravel()
 
     def of_rows(self, rows: Rows, domains: Bytes, out: Floats) -> None:
         _sum_rows(*rows, domains, self._weights, self._bias, out)
 
     def of_keys(self, keys: Ints, key_starts: Ints, domains: Bytes, out: Floats) -> None:
         """For a model that weighs plain counts, which needs no rows."""
-        _sum_keys(keys, key_starts, domains, self._keys, self._slot_weights, self._bias, out)
+        tables = self._salts, self._slots, self._slots.view(np.float32), self._bias
+        _sum_keys(keys, key_starts, domains, *tables, out)
 
 
 @inlined
@@ -67,15 +75,20 @@ def _sum_keys(
     keys: Ints,
     starts: Ints,
     domains: Bytes,
+    salts: Ints,
     slot_keys: Ints,
     slot_weights: Weights,
     bias: Floats,
     out: Floats,
 ) -> None:
+    slots = len(slot_keys) // _SLOT_WORDS - 1
     for post, domain in enumerate(domains):
         first, second = bias[domain, 0], bias[domain, 1]
+        own_weights = slot_weights[2 + 2 * domain :]
         for at in range(starts[post], starts[post + 1]):
-            slot = slot_of(keys[np.uint64(at)], slot_keys)
-            first += slot_weights[domain, slot, 0]
-            second += slot_weights[domain, slot, 1]
+            key = keys[np.uint64(at)]
+            place = _SLOT_WORDS * int(np.int64(slot_of(key, salts, slots)))
+            place = 2 * pick(slot_keys[np.uint64(place)] == key, place, _SLOT_WORDS * slots)
+            first += own_weights[np.uint64(place)]
+            second += own_weights[np.uint64(place + 1)]
         _softmax(first, second, out[post])

@@ -15,25 +15,33 @@ from scipy.sparse import csr_matrix
 from eurosent_core.kernels.arrays import Floats, Ints
 from eurosent_core.model.recipe import Weighting
 from eurosent_core.model.vectors import Rows, weigh_rows
-from eurosent_core.text.lexicon import Lexicon, built_in_lexicon
+from eurosent_core.text.language_packs import (
+    ENGLISH,
+    LanguagePack,
+    LanguageSet,
+    english_only,
+    language_set,
+)
+from eurosent_core.text.lexicon import Lexicon
 from eurosent_core.text.packing import packs
-from eurosent_core.text.reader import Reader
+from eurosent_core.text.reader import Reader, Tags
 from eurosent_core.text.rules import TextRules
 
 
 def count_terms(
-    texts: Sequence[str], rules: TextRules, lexicon: Lexicon | None = None
+    texts: Sequence[str], rules: TextRules, languages: LanguageSet | None = None, tags: Tags = None
 ) -> tuple[csr_matrix, list[str]]:
     """Every term of every text, with no fitted vocabulary: a row a text, names sorted.
 
-    A row depends on its own text alone, so folds can be sliced from one matrix.
+    A row depends on its own text alone, so folds can be sliced from one matrix. With no
+    `languages`, every text is read as English.
     """
-    if lexicon is None:
-        lexicon = built_in_lexicon() if rules.negation or rules.direction else Lexicon()
-    reader = Reader(rules, lexicon)
+    if languages is None:
+        languages = english_only() if rules.negation or rules.direction else _bare_english()
+    reader = Reader(rules, languages)
     keys, sizes = [np.zeros(0, np.int64)], [np.zeros(1, np.int64)]
     for packed in packs(texts):
-        reading = reader.read(packed)
+        reading = reader.read(packed, tags and tags[packed.span])
         keys.append(reading.keys.copy())
         sizes.append(np.diff(reading.key_starts))
     distinct, columns = np.unique(np.concatenate(keys), return_inverse=True)
@@ -45,6 +53,12 @@ def count_terms(
     )
     counts.sum_duplicates()
     return counts, [names[column] for column in order]
+
+
+def _bare_english() -> LanguageSet:
+    """With no lexicon to compile."""
+    grammar = english_only().packs[ENGLISH].grammar
+    return language_set({ENGLISH: LanguagePack(grammar, Lexicon())})
 
 
 def document_frequency(counts: csr_matrix) -> Ints:

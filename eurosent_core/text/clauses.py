@@ -11,7 +11,7 @@ phrase that has a role. `list_items` makes them, and `read_clauses` runs the oth
 import numpy as np
 
 from eurosent_core.kernels.arrays import Bytes, Ids, Ints, Weights, inlined, kernel
-from eurosent_core.text.forms import NUMBER
+from eurosent_core.text.forms import NUMBER, SYMBOL
 
 # The steps test for ranges of roles, so the order matters.
 ROLES = (
@@ -49,11 +49,18 @@ _POLARITY[[IMPROVE, PLEASANT, BEAT]], _POLARITY[[WORSEN, UNPLEASANT, MISS]] = 1,
 #   TURN              -1 if it is reversed, else 1
 #   ABOUT, SIGN, WAY  of an event: its subject's role, +1 if it is good news, and UP or DOWN
 #   OPENER, MOOD      of a boundary: the boundary before it, and the mood of the clause between
-ITEM_COLUMNS = 11
-ROLE, AT, END_AT, OWN_ROLE, LINK, TURN, ABOUT, SIGN, WAY, OPENER, MOOD = range(ITEM_COLUMNS)
+#   LOOKS_BACK        of a negator: whether it may reverse what stands before it
+#   IS_FIXED          whether nothing reverses it, as with an emoji
+ITEM_COLUMNS = 13
+(
+    ROLE, AT, END_AT, OWN_ROLE, LINK, TURN, ABOUT, SIGN, WAY, OPENER, MOOD, LOOKS_BACK, IS_FIXED,
+) = range(ITEM_COLUMNS)  # fmt: skip
 # An item is TAKEN as a move's subject, or ABSORBED into another item that speaks for it.
 FREE, TAKEN, ABSORBED = -1, -2, -3
 _REACH = 8  # items, so that a clause of any length is read in linear time
+# A language's habits, as bits. `Grammar` has a switch for each.
+LATE_NEGATORS, PAIRED_NEGATORS, NEGATORS_TURN_EMOJI = 1, 2, 4
+_NEGATOR_SPAN = 5  # words between two of a pair, or between a verb and its late negator
 
 
 @inlined
@@ -76,14 +83,21 @@ def compare_figures(kinds: Bytes, values: Weights, first: int, at: int, end: int
 
 @inlined
 def list_items(
-    phrases: Ids, kinds: Bytes, values: Weights, first: int, end: int, items: Ints
+    phrases: Ids, kinds: Bytes, values: Weights, first: int, end: int, habits: int, items: Ints
 ) -> int:
     """Fill and count the items of the post with tokens `first` to `end`. The last is a STOP."""
-    count = np.uint64(0)
+    count, pair_end = np.uint64(0), -1
+    spares_emoji = not habits & NEGATORS_TURN_EMOJI
     for phrase in range(np.uint64(len(phrases))):
         role, at = int(phrases[phrase, ROLE]), int(phrases[phrase, AT])
         if role == VERSUS:
             role = compare_figures(kinds, values, first, at, end)
+        elif role == NEGATOR and habits & PAIRED_NEGATORS:  # "ne ... pas" negates once
+            role = PLAIN if at <= pair_end else role
+            pair_end = -1 if at <= pair_end else at + _NEGATOR_SPAN
+        pair_end = -1 if role >= PAUSE else pair_end
+        items[count, LOOKS_BACK] = habits & LATE_NEGATORS
+        items[count, IS_FIXED] = (kinds[np.uint64(at)] == SYMBOL) & spares_emoji
         items[count, ROLE] = items[count, OWN_ROLE] = role
         items[count, AT], items[count, END_AT] = at, phrases[phrase, END_AT]
         items[count, LINK], items[count, TURN] = FREE, 1
@@ -160,8 +174,9 @@ def pair_moves(clause: Ints) -> None:
 
 
 @inlined
-def _is_event(clause: Ints, item: int) -> bool:
-    return bool(GOOD <= clause[item, ROLE] <= MISS and clause[item, LINK] >= FREE)
+def _is_reversible(clause: Ints, item: int) -> bool:
+    is_event = GOOD <= clause[item, ROLE] <= MISS and clause[item, LINK] >= FREE
+    return bool(is_event and not clause[item, IS_FIXED])
 
 
 @inlined
@@ -169,11 +184,11 @@ def _governed(clause: Ints, item: int) -> int:
     """The item that a negator or a word of ending reverses, or -1."""
     role, before, after, quantity = clause[item, ROLE], -1, -1, -1
     for other in range(max(0, item - _REACH), item):
-        if _is_event(clause, other):
+        if _is_reversible(clause, other):
             before = other
     for other in range(min(len(clause), item + _REACH) - 1, item, -1):
         if clause[other, AT] - clause[item, END_AT] <= (7 if role == NEGATOR else 5):
-            if _is_event(clause, other):
+            if _is_reversible(clause, other):
                 after = other
             elif clause[other, ROLE] < GOOD and clause[other, LINK] == FREE:
                 quantity = other
@@ -185,6 +200,8 @@ def _governed(clause: Ints, item: int) -> int:
         return after
     if quantity >= 0 and clause[quantity, AT] - clause[item, END_AT] <= 2:
         return quantity  # "no growth"
+    if role == NEGATOR and before >= 0 and clause[item, LOOKS_BACK]:  # "wächst nicht"
+        return before if clause[item, AT] - clause[before, END_AT] <= _NEGATOR_SPAN else -1
     return before if role == END and before == item - 1 else -1  # "the recession ends"
 
 
@@ -200,7 +217,7 @@ def reverse_events(clause: Ints) -> None:
         for other in range(target + step, max(-1, min(len(clause), target + 4 * step)), step):
             is_alike = clause[other, ROLE] == clause[target, ROLE] <= BAD
             is_close = abs(clause[other, AT] - clause[target, AT]) <= 5
-            if is_alike and is_close and _is_event(clause, other):
+            if is_alike and is_close and _is_reversible(clause, other):
                 clause[other, TURN] *= -1
 
 

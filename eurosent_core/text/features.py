@@ -10,7 +10,7 @@ import numpy as np
 from eurosent_core.kernels.arrays import Bytes, Flags, Ids, Ints, Weights, inlined, kernel
 from eurosent_core.text import clauses
 from eurosent_core.text.clauses import ABOUT, AT, LINK, MOOD, OPENER, PAUSE, ROLE, SIGN, START, WAY
-from eurosent_core.text.forms import SYMBOL, WORD
+from eurosent_core.text.forms import SYMBOL
 
 # Symbols take the first part numbers, so a role's number is also its part's.
 _OTHER_SYMBOLS = (
@@ -127,7 +127,15 @@ def _emit_summary(items: Ints, keys: Ints, origins: Ids, size: int) -> int:
 
 @inlined
 def _mark_negated(
-    parts: Ids, phrases: Ids, negator: int, end: int, keys: Ints, origins: Ids, size: int
+    parts: Ids,
+    kinds: Bytes,
+    phrases: Ids,
+    negator: int,
+    end: int,
+    habits: int,
+    keys: Ints,
+    origins: Ids,
+    size: int,
 ) -> int:
     """A negator marks five tokens, or those up to the next boundary or negator."""
     at = phrases[negator, AT]
@@ -136,22 +144,10 @@ def _mark_negated(
         if phrases[later, ROLE] >= PAUSE or phrases[later, ROLE] == clauses.NEGATOR:
             end = min(end, phrases[later, AT])
     for negated in range(at + 1, end):
+        if kinds[np.uint64(negated)] == SYMBOL and not habits & clauses.NEGATORS_TURN_EMOJI:
+            continue
         size = _emit(keys, origins, size, _NOT, parts[np.uint64(negated)], 0, at, negated)
     return size
-
-
-@kernel
-def find_parts(
-    forms: Ids, kinds: Bytes, part_of_form: Ids, kept_kinds: int, parts: Ids
-) -> tuple[int, int]:
-    """Returns how many words there are, and how many of them unknown."""
-    words = unknown = 0
-    for at in range(np.uint64(len(forms))):
-        parts[at] = part_of_form[np.uint64(forms[at])] | (kept_kinds >> kinds[at] & 1) - 1
-    for at in range(np.uint64(len(forms))):
-        words += (kinds[at] == WORD) & (parts[at] != DROPPED)
-        unknown += (kinds[at] == WORD) & (parts[at] == UNKNOWN)
-    return words, unknown
 
 
 @kernel
@@ -162,6 +158,8 @@ def extract(
     starts: Ints,
     phrases: Ids,
     phrase_starts: Ints,
+    langs: np.ndarray,
+    habits_of: Ints,
     ngrams: int,
     negation: bool,
     direction: bool,
@@ -175,6 +173,7 @@ def extract(
     size = key_starts[0] = 0
     for post in range(len(starts) - 1):
         first, end = starts[post], starts[post + 1]
+        habits = habits_of[np.uint64(langs[post])]
         previous = before_previous = previous_at = 0
         is_known = False
         for at in range(first, end):
@@ -197,9 +196,9 @@ def extract(
             if not is_known and direction and role <= clauses.MISS:
                 is_known = kinds[here] <= SYMBOL and parts[here] != DROPPED
             if role == clauses.NEGATOR and negation:
-                size = _mark_negated(parts, own, phrase, end, keys, origins, size)
+                size = _mark_negated(parts, kinds, own, phrase, end, habits, keys, origins, size)
         if direction:
-            listed = items[: clauses.list_items(own, kinds, values, first, end, items)]
+            listed = items[: clauses.list_items(own, kinds, values, first, end, habits, items)]
             clauses.read_clauses(listed)
             size = _emit_clauses(listed, parts, first, end, keys, origins, size)
             size = _emit_summary(listed, keys, origins, size)

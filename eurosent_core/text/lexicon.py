@@ -2,17 +2,20 @@
 
 A lexicon is TOML with the tables `roles`, `cues` and `topics`. Each value is a list of
 phrases, or one string of them with commas between. A star stands for regular endings, a
-plus for the plural, and a slash for a choice.
+plus for the plural, and a slash for a choice. A language may give the marks its own endings.
 
 >>> sorted(expand("job cut*"))[:3]
 ['job cut', 'job cuted', 'job cuting']
 >>> expand("beat/tops forecasts")
 ['beat forecasts', 'tops forecasts']
+>>> expand("steig*", {"*": ["t", "en"]})
+['steigt', 'steigen']
 """
 
 import tomllib
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 
 import msgspec
@@ -20,10 +23,10 @@ from msgspec import Struct
 
 from eurosent_core.errors import InputError
 from eurosent_core.text.clauses import ROLES
-from eurosent_core.text.phrases import CUES
+from eurosent_core.text.phrases import LEXICON_CUES
 
-LEXICON_FOLDER = Path(__file__).parent / "languages" / "en"
-MAX_TOPICS = 63
+LANGUAGES_FOLDER = Path(__file__).parent / "languages"
+ENDING_MARKS = "*+~^"
 MAX_SPELLINGS = 2000
 
 Lists = dict[str, list[str]]
@@ -37,9 +40,14 @@ class Lexicon(Struct, frozen=True, forbid_unknown_fields=True):
     topics: Lists = {}
 
     def __post_init__(self) -> None:
-        for names, allowed in (([role for role, _ in self.roles], ROLES), (self.cues, CUES)):
+        roles = [role for role, _ in self.roles]
+        for names, allowed in (roles, ROLES), (self.cues, LEXICON_CUES):
             if unknown := sorted(set(names) - set(allowed)):
                 raise ValueError(f"{unknown[0]!r} is none of {', '.join(allowed)}")
+
+    def phrases(self) -> Iterator[str]:
+        roles = (listed for _, listed in self.roles)
+        return chain(*roles, *self.cues.values(), *self.topics.values())
 
     def extended(self, other: "Lexicon") -> "Lexicon":
         return Lexicon(
@@ -59,7 +67,7 @@ def read_lexicon(path: Path) -> Lexicon:
             tomllib.loads(path.read_text("utf-8-sig")), dict[str, dict[str, str | list[str]]]
         )
         lists = {
-            table: {name: _phrases(value) for name, value in entries.items()}
+            table: {name: split_phrases(value) for name, value in entries.items()}
             for table, entries in tables.items()
         }
         return msgspec.convert(lists | {"roles": list(lists.get("roles", {}).items())}, Lexicon)
@@ -67,26 +75,33 @@ def read_lexicon(path: Path) -> Lexicon:
         raise InputError(f"{path} is not a lexicon: {error}. See docs/classifier.md.") from None
 
 
-def _phrases(value: str | list[str]) -> list[str]:
+def split_phrases(value: str | list[str]) -> list[str]:
     phrases = value.replace("\n", ",").split(",") if isinstance(value, str) else value
     return [phrase.strip() for phrase in phrases if phrase.strip()]
 
 
-@cache
-def built_in_lexicon() -> Lexicon:
-    lexicon = Lexicon()
-    for path in sorted(LEXICON_FOLDER.glob("*.toml")):
-        lexicon = lexicon.extended(read_lexicon(path))
+def read_lexicons(folder: Path) -> Lexicon:
+    """A language's lexicons, laid over the one that all languages share."""
+    lexicon = read_lexicon(LANGUAGES_FOLDER / "shared.toml")
+    for path in sorted(folder.glob("*.toml")):
+        if path.name != "pack.toml":
+            lexicon = lexicon.extended(read_lexicon(path))
     return lexicon
 
 
-def expand(phrase: str) -> list[str]:
-    """Every spelling of a phrase. Some are not English, and simply never match."""
-    if "*" not in phrase and "+" not in phrase and "/" not in phrase:
+@cache
+def built_in_lexicon() -> Lexicon:
+    """The English one."""
+    return read_lexicons(LANGUAGES_FOLDER / "en")
+
+
+def expand(phrase: str, endings: Mapping[str, Sequence[str]] | None = None) -> list[str]:
+    """Every spelling of a phrase. Some are no words, and simply never match."""
+    if not endings and "*" not in phrase and "+" not in phrase and "/" not in phrase:
         return [phrase]
     choices, spellings = [], 1
     for word in phrase.split():
-        choices.append([form for choice in word.split("/") for form in _inflections(choice)])
+        choices.append([form for each in word.split("/") for form in _inflections(each, endings)])
         spellings *= len(choices[-1])
     if spellings > MAX_SPELLINGS:
         raise InputError(f"The phrase {phrase!r} has over {MAX_SPELLINGS} spellings. Split it.")
@@ -99,7 +114,13 @@ def plural(word: str) -> str:
     return word + ("es" if word.endswith(("s", "x", "z", "ch", "sh")) else "s")
 
 
-def _inflections(word: str) -> list[str]:
+def _inflections(word: str, endings: Mapping[str, Sequence[str]] | None) -> list[str]:
+    if not endings:
+        return _english_inflections(word)
+    return [word[:-1] + ending for ending in endings[word[-1]]] if word[-1:] in endings else [word]
+
+
+def _english_inflections(word: str) -> list[str]:
     if word.endswith("+"):
         return [word[:-1], plural(word[:-1])]
     if not word.endswith("*") or len(word) < 3:

@@ -50,11 +50,12 @@ THESIS_RULES = TextRules(
 )
 
 
-def load_stemmer(name: str) -> Callable[[list[str]], list[str]]:
-    if name == "snowball":
+def load_stemmer(name: str, language: str = "english") -> Callable[[list[str]], list[str]]:
+    """`language` is a Snowball name. Porter's stemmer knows English alone."""
+    if name == "snowball" and language != "none":
         import Stemmer
 
-        return Stemmer.Stemmer("english", 0).stemWords  # type: ignore[no-any-return]
+        return Stemmer.Stemmer(language, 0).stemWords  # type: ignore[no-any-return]
     if name == "porter":
         from nltk.stem.porter import PorterStemmer
 

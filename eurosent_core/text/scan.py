@@ -154,18 +154,22 @@ def _is_link(text: Bytes, start: int, end: int) -> bool:
 
 
 @inlined
-def _number(text: Bytes, at: int) -> tuple[int, float]:
-    """The end and the value of a number. A comma before three digits groups thousands."""
-    value, scale = 0.0, 0.0
+def _number(text: Bytes, at: int) -> tuple[int, float, float]:
+    """The end of a number, and its value where decimals follow a point and where a comma.
+
+    The other mark groups thousands if three digits follow it.
+    """
+    digits, by_point, by_comma = 0.0, 0.0, 0.0
     while True:
         if _IS_DIGIT[text[at]]:
-            value = value * 10 + (text[at] - 48)
-            scale *= 10
+            digits = digits * 10 + (text[at] - 48)
+            by_point, by_comma = by_point * 10, by_comma * 10
         elif (text[at] == _DOT or text[at] == _COMMA) and _IS_DIGIT[text[at + 1]]:
-            if text[at] == _DOT or not (_IS_DIGIT[text[at + 2]] and _IS_DIGIT[text[at + 3]]):
-                scale = 1.0
+            may_group = _IS_DIGIT[text[at + 2]] and _IS_DIGIT[text[at + 3]]
+            by_point = by_point if may_group and text[at] == _COMMA else 1.0
+            by_comma = by_comma if may_group and text[at] == _DOT else 1.0
         else:
-            return at, value / max(scale, 1.0)
+            return at, digits / max(by_point, 1.0), digits / max(by_comma, 1.0)
         at += 1
 
 
@@ -290,8 +294,9 @@ def scan(
         after_word = (start > first) & (start != symbol_end) & _IS_ALNUM[text[start - 1]]
         signed = ((byte == _DASH) | (byte == _PLUS)) & _IS_DIGIT[following] & ~after_word
         if _IS_DIGIT[byte] | signed:
-            at, number = _number(text, start + signed)
-            values[np.uint64(count)] = -number if byte == _DASH else number
+            at, number, with_comma = _number(text, start + signed)
+            sign = -1 if byte == _DASH else 1
+            values[count, 0], values[count, 1] = sign * number, sign * with_comma
             written = _append(text, start, at, story, written) + 1
             story[np.uint64(written - 1)] = _SPACE
             is_year = (at - start == 4) & (number >= 1900) & (number < 2100)

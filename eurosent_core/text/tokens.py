@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eurosent_core.kernels.arrays import Bytes, Ids, Ints, Scratch, Weights
-from eurosent_core.text.characters import simplify
+from eurosent_core.text.characters import simplify, simplify_character
 from eurosent_core.text.forms import FIXED_FORMS, TABLE_FULL, fill_table, number_forms
 from eurosent_core.text.hashing import word_hash
 from eurosent_core.text.packing import PackedTexts, pack
@@ -23,7 +23,9 @@ _SLOTS_PER_FORM = 3
 
 
 class Tokens(NamedTuple):
-    """Post i has the tokens starts[i] to starts[i + 1]. Only numbers have a value."""
+    """Post i has the tokens starts[i] to starts[i + 1]. Only numbers have `values`: one as read
+    with a decimal point, and one as read with a decimal comma.
+    """
 
     forms: Ids
     kinds: Bytes
@@ -47,6 +49,11 @@ class Tokeniser:
         self._hashes = np.array([word_hash(form) for form in self.forms])
         self._empty_cache(slots)
 
+    @property
+    def capacity(self) -> int:
+        """How many forms there can be before the next eviction."""
+        return len(self._hashes)
+
     def twin(self) -> "Tokeniser":
         """A copy for another thread."""
         twin = copy.copy(self)
@@ -64,15 +71,17 @@ class Tokeniser:
         text = simplify(packed, scratch)
         size, posts = len(text), len(packed.texts)
         forms, kinds = scratch("forms", size, np.int32), scratch("kinds", size, np.uint8)
-        spans, values = scratch("spans", size, np.int32, 2), scratch("values", size, np.float32)
+        spans, values = scratch("spans", size, np.int32, 2), scratch("values", size, np.float32, 2)
         spare = scratch("spare", 2 * size, np.uint8)
+        unsettled = scratch("unsettled", size, np.uint8)
         starts, stories = np.empty(posts + 1, np.int64), np.empty(posts, np.int64)
         while True:
             known, table = len(self.forms), self._table
             count = scan(text, table, keep_all, forms, kinds, spans, values, starts, stories, spare)
             fresh = number_forms(
-                text, spans, count, table, self._hashes, known, keep_all, forms, spare
-            )
+                text, spans, count, table, self._hashes, known, keep_all,
+                forms, unsettled, scratch("block", 96, np.int64), spare,
+            )  # fmt: skip
             if fresh != TABLE_FULL:
                 break
             self._empty_cache(len(table) * (2 if known == self.pinned else 1))
@@ -90,3 +99,14 @@ class Tokeniser:
         self._table = np.zeros(slots, np.int64)
         self._hashes = np.resize(self._hashes, max(self.pinned, slots // _SLOTS_PER_FORM))
         fill_table(self._table, self._hashes[: self.pinned])
+
+
+def plain_words(words: Sequence[str]) -> list[str]:
+    """Single words as forms are spelt.
+
+    >>> plain_words(["Zurück", "où"])
+    ['zuruck', 'ou']
+    """
+    return [
+        word.lower() if word.isascii() else "".join(map(simplify_character, word)) for word in words
+    ]

@@ -15,8 +15,8 @@ import numpy as np
 from msgspec import Struct, structs
 
 from eurosent_core.kernels.arrays import Flags, Floats
-from eurosent_core.model.language import language_of_tag
 from eurosent_core.records import CLASSES, LABELS, NEGATIVE, NEUTRAL, POSITIVE, UNDECIDED
+from eurosent_core.text.tags import language_of_tag
 from eurosent_core.training.examples import LabelledText
 
 CALIBRATION_BINS = 10

@@ -4,7 +4,6 @@ Each term has a weight that all news shares, and a correction for each domain, s
 finance teaches the euro-area reading without overruling it (Daumé 2007).
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,13 +14,14 @@ from eurosent_core.errors import InputError
 from eurosent_core.kernels.arrays import Bytes, Floats
 from eurosent_core.model.file import DOMAINS, Head, Model, load_model
 from eurosent_core.model.gate import Gate
-from eurosent_core.model.language import detect
 from eurosent_core.model.recipe import DEFAULT_RECIPE, Recipe
 from eurosent_core.model.terms import count_terms, document_frequency, fit_idf, weigh
 from eurosent_core.records import CLASSES
-from eurosent_core.text.lexicon import Lexicon, built_in_lexicon
-from eurosent_core.training.examples import LabelledText, texts_of
-from eurosent_core.training.relevance import domains_of, fit_gate
+from eurosent_core.text.language_packs import LanguageSet
+from eurosent_core.text.lexicon import Lexicon
+from eurosent_core.training.examples import LabelledText, langs_of, texts_of
+from eurosent_core.training.languages import Packs, languages_for
+from eurosent_core.training.relevance import GateRows, fit_gate, judged_of
 from eurosent_core.training.softmax import fit_softmax
 
 # Standard deviations of the weights' priors, chosen by cross-validation.
@@ -30,7 +30,6 @@ DOMAIN_SHARE = 0.7
 # Those are for a term that is in 20 posts. A rarer term tends to say more, so its prior is wider.
 USUAL_FREQUENCY, RARITY_POWER = 20, 0.12
 ABSENT_CLASS = -1e4
-_LANGUAGE_SAMPLE, _LANGUAGE_SHARE = 2000, 0.1
 
 
 def classes_of(labels: Sequence[str]) -> tuple[str, ...]:
@@ -43,27 +42,19 @@ def classes_of(labels: Sequence[str]) -> tuple[str, ...]:
     return tuple(name for name in CLASSES if name in present)
 
 
-def languages_of(texts: Sequence[str]) -> tuple[str, ...]:
-    """The languages of a tenth of the texts or more; English if the detector names none."""
-    sample = texts[:: max(1, len(texts) // _LANGUAGE_SAMPLE)]
-    found = Counter(filter(None, map(detect, sample)))
-    least = max(2, _LANGUAGE_SHARE * found.total())
-    return tuple(sorted(code for code, count in found.items() if count >= least)) or ("en",)
-
-
 def headed_model(
     recipe: Recipe,
     vocabulary: Sequence[str],
     idf: Floats,
     head: Head,
-    texts: Sequence[str],
+    languages: LanguageSet,
     labels: Sequence[str],
 ) -> Model:
     """A model around a learner of the lab's, with the built-in relevance and topics."""
     return Model(
         recipe, list(vocabulary), np.array(idf, np.float64), classes_of(labels),
-        built_in_lexicon(), load_model().gate, head=head, languages=languages_of(texts),
-    )  # fmt: skip
+        languages.lexicon, load_model().gate, head=head,
+    ).reading(languages)  # fmt: skip
 
 
 def priors_of(names: Sequence[str]) -> Floats:
@@ -117,14 +108,23 @@ def train_linear(
     examples: Sequence[LabelledText],
     recipe: Recipe = DEFAULT_RECIPE,
     lexicon: Lexicon | None = None,
-    gate: Gate | None = None,
+    more_packs: Packs | None = None,
 ) -> Model:
-    """A new model. Its relevance starts from `gate`, or else from the built-in model's."""
-    lexicon = lexicon or built_in_lexicon()
-    taught = on_topic(examples)
+    """A new model of the examples' languages. Its relevance starts from the built-in model's.
+
+    `lexicon` adds to that of every language.
+    """
+    languages, gate = languages_for(examples, lexicon, more_packs), load_model().gate
+    if judged := judged_of(examples):
+        gate = fit_gate(judged, GateRows(judged, languages), gate)
+    return fit_tone(on_topic(examples), recipe, languages, gate)
+
+
+def fit_tone(
+    taught: Sequence[LabelledText], recipe: Recipe, languages: LanguageSet, gate: Gate
+) -> Model:
     classes = classes_of([example.label for example in taught])
-    texts = texts_of(taught)
-    counts, names = count_terms(texts, recipe.text, lexicon)
+    counts, names = count_terms(texts_of(taught), recipe.text, languages, langs_of(taught))
     kept = np.flatnonzero(document_frequency(counts) >= recipe.min_frequency)
     counts, names = counts[:, kept], [names[column] for column in kept]
     if not names:
@@ -134,7 +134,6 @@ def train_linear(
     start[:, -1] = [0 if name in classes else ABSENT_CLASS for name in CLASSES]
     matrix = weigh(counts, recipe.weighting, idf)
     prior_sds = by_rarity(priors_of(names), matrix)
-    fitted = fit_domains(matrix, domains_of(texts, lexicon), taught, prior_sds, start)
-    gate = fit_gate(examples, lexicon, gate or load_model().gate)
-    model = Model(recipe, names, idf, classes, lexicon, gate, languages=languages_of(texts))
+    fitted = fit_domains(matrix, GateRows(taught, languages).domains, taught, prior_sds, start)
+    model = Model(recipe, names, idf, classes, languages.lexicon, gate).reading(languages)
     return with_weights(model, fitted)

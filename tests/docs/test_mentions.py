@@ -8,6 +8,7 @@ import pytest
 
 from eurosent.settings import Settings, load_settings
 from eurosent_core.lab.recipes import load_recipe
+from eurosent_core.text.language_packs import read_pack
 from eurosent_core.text.lexicon import read_lexicon
 from tests.docs.pages import PAGES, SHELL, blocks, code_spans, name_of
 from tests.docs.unrun import check_of, command_line, flags_in, flags_of, words_of
@@ -67,6 +68,9 @@ def test_json_and_toml_can_be_used_as_shown(page, tmp_path, monkeypatch):
         table = tomllib.loads(block.text)
         if "base" in table:
             assert load_recipe(path).name == "eurosent"
+        elif "stemmer" in table:
+            path.rename(tmp_path / "pack.toml")
+            assert read_pack(tmp_path).grammar.stemmer == table["stemmer"]
         elif "roles" in table:
             assert read_lexicon(path).roles
         else:

@@ -23,6 +23,7 @@ from eurosent_core.lab.recipes import as_table, as_toml, load_recipe
 from eurosent_core.lab.trusted import load_trusted
 from eurosent_core.model import file
 from eurosent_core.model.inspection import describe
+from eurosent_core.text.language_packs import Grammar, LanguagePack, language_set
 from eurosent_core.text.lexicon import Lexicon, read_lexicon
 from tests.fuzz.mutations import ODD_TEXTS, garbled, mutated, odd_value, unzipped, zipped
 from tests.lab import made
@@ -31,6 +32,7 @@ RANDOMS = st.randoms(use_true_random=True)
 LEARNERS = "logistic knn svm,learner.kernel=rbf mlp id3 c4.5 svm-knn knn,projection=lsa".split()  # noqa: SIM905
 LEARNERS += [f"{kind},learner.members=2" for kind in ("bagging", "boosting")]
 TEXTS = [*made.posts(6)[0], "", "Greek yields do not fall 5% 📉", "gas " * 300]
+TEXTS += ["Preisanstieg und Gas legt 1.000,5 zu"]
 TOPICS = {"energy": ["gas", "oil price"], "gr": ["athens"]}
 
 
@@ -40,8 +42,14 @@ def small_model(learner):
     model = fit_model(recipe, *made.posts(30))
     gate = model.gate
     gate = msgspec.structs.replace(gate, words=gate.words[:9], word_weights=gate.word_weights[:9])
-    lexicon = Lexicon(model.lexicon.roles[:2], {"area": ["eurozone"]}, {"gr": ["greek"]})
-    return replace(model, gate=gate, lexicon=lexicon, trained_period=("2012-01-01", "2012-02-01"))
+    lexicon = Lexicon([("down", ["fall*"])], {"area": ["eurozone"]}, {"gr": ["greek"]})
+    german = Grammar("german", ["und"], [], {"*": ["t"]}, True, True, ["zu"], True)
+    packs = {
+        "en": LanguagePack(Grammar("english", ["the"], ["dont"]), Lexicon(), {"greek": 3}),
+        "de": LanguagePack(german, Lexicon([("up", ["zuleg*", "anstieg"])]), {"legt": 2}),
+    }
+    model = model.reading(language_set(packs, lexicon, ["nao"]))
+    return replace(model, gate=gate, trained_period=("2012-01-01", "2012-02-01"))
 
 
 def odd_array(data, random):

@@ -14,7 +14,8 @@ from eurosent_core.model.terms import count_terms
 from eurosent_core.model.vectors import Columns
 from eurosent_core.records import LABELS
 from eurosent_core.text.rules import TextRules
-from eurosent_core.training.relevance import domains_of
+from eurosent_core.training.examples import LabelledText
+from eurosent_core.training.relevance import GateRows
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +101,7 @@ def test_only_words_added_to_a_built_in_topic_make_a_post_relevant():
 
 
 @pytest.mark.parametrize(
-    "topics", [{"all": ["a"]}, {"a": []}, {"a": ["#"]}, {f"t{n}": ["a"] for n in range(40)}]
+    "topics", [{"all": ["a"]}, {"a": []}, {"a": ["#"]}, {f"t{n}": ["a"] for n in range(36)}]
 )
 def test_unusable_topics_are_refused(topics):
     with pytest.raises(InputError):
@@ -116,10 +117,13 @@ def test_only_a_new_topic_can_stand_alone(name):
 @pytest.mark.parametrize(
     "text",
     [
-        "Die Arbeitslosigkeit in der Eurozone steigt",
-        "La inflación de la zona euro sube al 10%",
-        "Le chômage recule dans la zone euro",
-        "Crisi del debito, Italia in recessione",
+        "Inflação na zona euro sobe para 10% em outubro",
+        "Desemprego em Portugal cai para mínimo de 20 anos",
+        "L'atur puja a Catalunya per tercer mes consecutiu",
+        "Bezrobocie w strefie euro rośnie",
+        "Arbetslösheten i euroområdet ökar",
+        "Inflația din zona euro a crescut în octombrie",
+        "Suomen talous on taantumassa",
         "Η ανεργία στην Ελλάδα αυξάνεται, GDP",
     ],
 )
@@ -129,8 +133,13 @@ def test_other_languages_are_undecided(classifier, text, tag):
     assert (result.labels, result.scores) == (["undecided"], [0])
 
 
+def test_a_wrong_or_odd_tag_does_not_lose_a_post_in_plain_english(classifier):
+    text = "The euro zone economy grew faster than expected in the first quarter"
+    assert classifier.classify([text] * 3, ["fi", "null", "NA"]).langs == ["en"] * 3
+
+
 def test_a_tag_for_another_language_is_believed(classifier):
-    result = classifier.classify(["Euro zone economy grows"] * 4, ["de", "en-GB", "und", None])
+    result = classifier.classify(["Euro zone economy grows"] * 4, ["pl", "en-GB", "und", None])
     assert result.labels == ["undecided", "positive", "positive", "positive"]
 
 
@@ -147,11 +156,11 @@ def test_a_post_scores_the_same_in_any_batch(classifier, texts):
 def test_serving_agrees_with_the_training_matrix(classifier):
     texts = ["Greek yields fall, fall and fall as fears ease", "$AAPL misses, not good?"]
     model = classifier.model
-    counts, names = count_terms(texts, model.recipe.text, model.lexicon)
+    counts, names = count_terms(texts, model.recipe.text, model.language_set)
     known = sorted(set(names) & set(model.vocabulary))
     rows = counts[:, [names.index(name) for name in known]].toarray()
     weights = model.weights[:, [model.vocabulary.index(name) for name in known]]
-    domains = domains_of(texts, model.lexicon)
+    domains = GateRows([LabelledText(text, "") for text in texts], model.language_set).domains
     odds = np.exp([row @ weights[d] + model.bias[d] for row, d in zip(rows, domains, strict=True)])
 
     expected = odds / odds.sum(axis=1, keepdims=True)
@@ -192,7 +201,7 @@ def test_a_batch_that_is_spread_over_cores_gets_the_answers_of_its_parts(classif
         f"{('Greek debt falls', 'ECB fears', 'Hola')[n % 3]} {'w' * (n % 700 * (n < 5000))} {n}"
         for n in range(20_000)
     ]
-    langs = ["de" if n % 7 == 0 else None for n in range(len(texts))]
+    langs = ["pl" if n % 7 == 0 else None for n in range(len(texts))]
     whole = classifier.classify(texts, langs)
     parts = [
         classifier.classify(texts[n : n + 999], langs[n : n + 999]) for n in range(0, 20_000, 999)

@@ -33,7 +33,7 @@ def write(path, header, rows):
 def test_classify_reads_standard_input_in_order():
     lines = [
         {"id": "b", "time": "2012-07-26T10:09:00Z", "text": GOOD},
-        {"id": "a", "time": "2012-07-26T10:08:00Z", "text": GOOD, "lang": "de"},
+        {"id": "a", "time": "2012-07-26T10:08:00Z", "text": "PKB w strefie euro", "lang": "pl"},
     ]
     stdin = "\n".join(map(json.dumps, lines))
     done = eurosent("classify", "-", "--format", "jsonl", "--explain", stdin=stdin)
@@ -54,9 +54,9 @@ def test_a_posts_text_stays_text():
 
 
 def test_own_topics_come_from_the_settings(tmp_path):
-    (tmp_path / "eurosent.toml").write_text('[topics]\ngas = ["lng"]')
-    row = json.loads(run("classify", "--text", "LNG is scarce", "--format", "jsonl").stdout)
-    assert (row["topics"], row["relevant"]) == (["gas"], False)
+    (tmp_path / "eurosent.toml").write_text('[topics]\nchips = ["wafer"]')
+    row = json.loads(run("classify", "--text", "Wafers are scarce", "--format", "jsonl").stdout)
+    assert (row["topics"], row["relevant"]) == (["chips"], False)
 
 
 def test_a_damaged_model_exits_2_with_one_sentence(tmp_path):
@@ -94,7 +94,7 @@ def test_train_names_each_correction_that_it_could_not_learn(tmp_path):
         ("Greek yields fall", "positive", "yes"),
         ("GREEK YIELDS FALL", "negative", "yes"),
         ("The central bank holds rates", "neutral", "yes"),
-        ("Die Arbeitslosigkeit in der Eurozone steigt", "negative", ""),
+        ("Bezrobocie w strefie euro nadal rośnie", "negative", ""),
     ]
     fixes = write(tmp_path / "fixes.csv", "text label relevant", rows)
     trained = run("train", fixes, "--base", "default", "--out", "m")

@@ -13,15 +13,15 @@ from eurosent_core.counting.scored import score
 from eurosent_core.records import Batch, Heartbeat, Pulse
 from tests.web.harness import BAD, DAY, HOUR, NOW, StillClock, story, stream
 
-TARIFFS = {"topics": {"tariffs": ["tariff"]}}
-ALONE = TARIFFS | {"standalone_topics": "Tariffs"}
-OFF_TOPIC = "Lesotho loses jobs as US tariffs bite"
+DROUGHTS = {"topics": {"droughts": ["drought"]}}
+ALONE = DROUGHTS | {"standalone_topics": "Droughts"}
+OFF_TOPIC = "Lesotho loses jobs as droughts bite"
 TEXTS = [
     OFF_TOPIC,
     # The same story as the next one, since mentions are no part of a story. It comes first.
-    "Tariffs will hurt growth badly",
-    "@ecb Tariffs will hurt growth badly",
-    "German exports fall as tariffs bite",
+    "Droughts will hurt growth badly",
+    "@ecb Droughts will hurt growth badly",
+    "German exports fall as droughts bite",
     "Greek economy shrinks again",
 ]
 START = NOW - 10 * DAY
@@ -57,22 +57,22 @@ def series_and_texts(path, **settings):
     return series, {topic: {each.text for each in some} for topic, some in found.items()}
 
 
-@pytest.mark.parametrize(("settings", "wanted"), [(TARIFFS, TEXTS[2:4]), (ALONE, TEXTS[:4])])
+@pytest.mark.parametrize(("settings", "wanted"), [(DROUGHTS, TEXTS[2:4]), (ALONE, TEXTS[:4])])
 def test_a_new_topic_changes_no_other_series_or_list(tmp_path, settings, wanted):
     series, texts = series_and_texts(tmp_path / "with", **settings)
 
-    assert texts.pop("tariffs") == set(wanted)
-    assert len(series.pop("tariffs")) == len(wanted)
+    assert texts.pop("droughts") == set(wanted)
+    assert len(series.pop("droughts")) == len(wanted)
     assert (series, texts) == series_and_texts(tmp_path / "without")
     assert texts["all"] == set(TEXTS[2:])
 
 
 def test_a_word_added_to_a_built_in_topic_brings_its_posts_into_all(tmp_path):
-    _, texts = series_and_texts(tmp_path / "db", topics={"growth": ["tariff"]})
+    _, texts = series_and_texts(tmp_path / "db", topics={"growth": ["drought"]})
     assert texts["all"] == texts["growth"] > {OFF_TOPIC}
 
 
-@pytest.mark.parametrize("settings", [TARIFFS, ALONE])
+@pytest.mark.parametrize("settings", [DROUGHTS, ALONE])
 def test_a_shift_just_after_a_topic_is_added_still_alerts(store, settings):
     count(store, stream(START, NOW), NOW)
     count(store, stream(NOW, NOW + 8 * HOUR, [BAD]), NOW + 8 * HOUR, **settings)
@@ -81,10 +81,10 @@ def test_a_shift_just_after_a_topic_is_added_still_alerts(store, settings):
 
 def test_a_topic_that_is_redefined_raises_no_alert(store):
     def posts(start, end):
-        gloomy = stream(start, end, ["Lesotho tariffs deepen the crisis"], step_s=60)
-        bright = stream(start, end, ["German exports surge despite tariffs"], step_s=600)
+        gloomy = stream(start, end, ["Lesotho droughts deepen the crisis"], step_s=60)
+        bright = stream(start, end, ["German exports surge despite droughts"], step_s=600)
         return stream(start, end) + [replace(p, id=f"own {p.id}") for p in gloomy + bright]
 
-    count(store, posts(START, NOW), NOW, **TARIFFS)
+    count(store, posts(START, NOW), NOW, **DROUGHTS)
     count(store, posts(NOW, NOW + 2 * DAY), NOW + 2 * DAY, **ALONE)
     assert store.alerts() == []

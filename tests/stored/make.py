@@ -58,11 +58,19 @@ def write(path, value):
 
 
 def slimmed(model, texts):
-    """Every model copies 100 KB of the built-in one's words. Keep those that the texts use."""
+    """Every model copies the built-in one's words. Keep those that the texts use."""
     used, gate = " ".join(texts).lower(), model.gate
     kept = {word: w for word, w in zip(gate.words, gate.word_weights, strict=True) if word in used}
     gate = msgspec.structs.replace(gate, words=list(kept), word_weights=list(kept.values()))
-    return replace(model, gate=gate, lexicon=Lexicon() if model.head else model.lexicon)
+    packs = {
+        code: msgspec.structs.replace(
+            pack,
+            lexicon=Lexicon() if model.head else pack.lexicon,
+            words={word: count for word, count in pack.words.items() if word in used},
+        )
+        for code, pack in model.packs.items()
+    }
+    return replace(model, gate=gate, packs=packs)
 
 
 def make_models(out, scratch):

@@ -10,24 +10,25 @@ from eurosent_core.model.terms import count_terms
 from eurosent_core.text import clauses
 from eurosent_core.text.clauses import ABSORBED, FREE, LINK, ROLE, ROLE_NUMBERS, TAKEN, TURN
 from eurosent_core.text.forms import NUMBER, WORD
+from eurosent_core.text.language_packs import Grammar, LanguagePack, language_set
 from eurosent_core.text.lexicon import Lexicon
 from eurosent_core.text.rules import TextRules
 
 NAMES = [None, *clauses.ROLES, "nothing", "start"]
 
 
-def items_of(post):
+def items_of(post, habits=0):
     words = post.split()
     phrases = [(ROLE_NUMBERS[w], at, at + 1) for at, w in enumerate(words) if w in ROLE_NUMBERS]
     kinds = np.array([NUMBER if w[0].isdigit() else WORD for w in words], np.uint8)
     values = np.array([w if w[0].isdigit() else 0 for w in words], np.float32)
     items = np.zeros((len(phrases) + 1, clauses.ITEM_COLUMNS), np.int64)
     phrases = np.array(phrases, np.int32).reshape(-1, 3)
-    return items[: clauses.list_items(phrases, kinds, values, 0, len(words), items)]
+    return items[: clauses.list_items(phrases, kinds, values, 0, len(words), habits, items)]
 
 
-def clause_after(post, *steps):
-    clause = items_of(post)[:-1]
+def clause_after(post, *steps, habits=0):
+    clause = items_of(post, habits)[:-1]
     for step in steps:
         step(clause)
     return clause
@@ -121,6 +122,24 @@ def test_negators_and_endings_reverse_what_they_govern(post, reversed_roles):
 
 
 @pytest.mark.parametrize(
+    ("post", "habits", "reversed_roles"),
+    [
+        ("market up negator", 0, []),
+        ("market up negator", clauses.LATE_NEGATORS, ["up"]),  # wächst nicht
+        ("market up _ _ _ _ _ _ negator", clauses.LATE_NEGATORS, []),
+        ("up negator unpleasant", clauses.LATE_NEGATORS, ["unpleasant"]),
+        ("negator down negator", clauses.LATE_NEGATORS, []),
+        ("negator down negator", clauses.LATE_NEGATORS | clauses.PAIRED_NEGATORS, ["down"]),
+        ("negator _ negator down", clauses.PAIRED_NEGATORS, ["down"]),  # ne va pas baisser
+        ("negator bad _ _ _ _ negator good", clauses.PAIRED_NEGATORS, ["bad", "good"]),
+    ],
+)
+def test_a_languages_habits_decide_what_a_negator_governs(post, habits, reversed_roles):
+    clause = clause_after(post, clauses.pair_moves, clauses.reverse_events, habits=habits)
+    assert names(clause[clause[:, TURN] < 0, ROLE]) == reversed_roles
+
+
+@pytest.mark.parametrize(
     ("post", "opener", "event"),
     [
         ("market up", "start", ("market", 1, "up")),
@@ -182,4 +201,5 @@ def test_only_the_last_quantity_and_the_opener_pass_between_clauses():
 )
 def test_a_post_is_summed_up(post, feature):
     lexicon = Lexicon([(role, [role]) for role in clauses.ROLES])
-    assert feature in count_terms([post], TextRules(), lexicon)[1]
+    languages = language_set({"en": LanguagePack(Grammar(), lexicon)})
+    assert feature in count_terms([post], TextRules(), languages)[1]

@@ -12,7 +12,8 @@ POSTS = int(os.environ.get("FUZZ_POSTS", "3000"))
 WORDS = [
     "not ", "no ", "Spain ", "unemployment ", "falls ", "fears ", "rise ", "but ", "euro ", "over ",
     "French Open ", "5 vs 4 ", "@ecb ", "?", ",", "|", "&", "&#", "&#x", "n't", ";-", "+", "€", "ﷺ",
-    "\u0301", "\U0010ffff", "İ", "🇩", "9" * 50, "x" * 61,
+    "\u0301", "\U0010ffff", "İ", "🇩", "9" * 50, "x" * 61, "Gewinneinbruch ", "legt ", "zu ",
+    "nicht ", "ne ", "pas ", "1.000,5 ",
 ]  # fmt: skip
 
 
