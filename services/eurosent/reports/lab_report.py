@@ -1,6 +1,5 @@
 """What a study found, stated once, and shown as text, as JSON or as a page."""
 
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,8 +7,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from eurosent.runtime.terminal import printable
+
 _WIDEST_TEXT = 90
-_UNPRINTABLE = ("Cc", "Cf", "Cs", "Zl", "Zp")
 
 
 class Column(NamedTuple):
@@ -71,11 +71,11 @@ class LabReport:
         return msgspec.json.format(msgspec.json.encode(head | tables, enc_hook=float)).decode()
 
     def as_text(self) -> str:
-        lines = [_printable(self.method)]
+        lines = [printable(self.method)]
         for section in self.sections:
             if section.printed and section.rows:
-                lines += ["", _printable(section.title), *_aligned(section)]
-        return "\n".join([*lines, "", _printable(self.verdict)])
+                lines += ["", printable(section.title), *_aligned(section)]
+        return "\n".join([*lines, "", printable(self.verdict)])
 
     def write_page(self, path: Path) -> None:
         from eurosent.reports import lab_plots
@@ -93,7 +93,7 @@ class LabReport:
 def _aligned(section: Section) -> Iterator[str]:
     columns = section.filled_columns
     table = [[column.heading for column in columns]]
-    table += [[_printable(column.show(row)) for column in columns] for row in section.rows]
+    table += [[printable(column.show(row)) for column in columns] for row in section.rows]
     table = [[_shortened(cell) for cell in row] for row in table]
     widths = [max(map(len, cells)) for cells in zip(*table, strict=True)]
     for row in table:
@@ -104,8 +104,3 @@ def _aligned(section: Section) -> Iterator[str]:
 
 def _shortened(cell: str) -> str:
     return cell if len(cell) <= _WIDEST_TEXT else cell[: _WIDEST_TEXT - 1] + "…"
-
-
-def _printable(text: str) -> str:
-    """Posts are strangers' text, and a terminal obeys control characters."""
-    return "".join(" " if unicodedata.category(each) in _UNPRINTABLE else each for each in text)

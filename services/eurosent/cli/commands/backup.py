@@ -1,12 +1,12 @@
 """`eurosent backup` and `eurosent restore`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from eurosent.cli.options import DataDir
+from eurosent.runtime.terminal import note
 
 app = typer.Typer()
 
@@ -24,7 +24,7 @@ def backup(
     from eurosent.settings import load_settings
 
     back_up(load_settings(data_dir=data_dir), file, history_only=history_only)
-    print(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB).", file=sys.stderr)
+    note(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB).")
 
 
 @app.command()
@@ -42,4 +42,4 @@ def restore(
     settings = load_settings(data_dir=data_dir)
     aside = backups.restore(settings, file)
     kept = f" What it replaces is in {aside}." if aside else ""
-    print(f"Restored {file} to {settings.data_dir}.{kept}", file=sys.stderr)
+    note(f"Restored {file} to {settings.data_dir}.{kept}")

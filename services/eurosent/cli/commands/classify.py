@@ -8,8 +8,8 @@ import typer
 
 from eurosent.cli.options import ModelFile
 from eurosent.cli.reading import with_reading
-from eurosent.cli.terminal import printable
 from eurosent.files.options import ReadOptions
+from eurosent.runtime.terminal import note, printable
 from eurosent_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,10 +26,6 @@ class Format(StrEnum):
     TABLE = "table"
     JSONL = "jsonl"
     CSV = "csv"
-
-
-def _note(message: str) -> None:
-    print(message, file=sys.stderr)
 
 
 def _load(model: Path | None) -> "Classifier":
@@ -89,9 +85,9 @@ def _from_files(files: list[Path], reading: ReadOptions, keep: list[str]) -> Ite
 
     rejected = 0
     for path in existing(files):
-        for part in read_texts(path, reading, keep=keep, on_note=_note):
+        for part in read_texts(path, reading, keep=keep, on_note=note):
             for reject in part.rejects[: max(0, _SHOWN_REJECTS - rejected)]:
-                _note(f"Left out {reject.where}: {reject.reason}.")
+                note(f"Left out {reject.where}: {reject.reason}.")
             rejected += len(part.rejects)
             if part.ids:
                 kept = {_KEPT + name: list(column) for name, column in part.kept.items()}
@@ -104,7 +100,7 @@ def _from_files(files: list[Path], reading: ReadOptions, keep: list[str]) -> Ite
                     **kept,
                 }
     if rejected > _SHOWN_REJECTS:
-        _note(f"Left out {rejected:,} rows in all.")
+        note(f"Left out {rejected:,} rows in all.")
 
 
 def _classified(classifier: "Classifier", batch: Columns, explain: bool) -> Columns:
@@ -213,7 +209,7 @@ def relabel(
 
     uncertain = UncertainStories(_load(model), limit)
     for path in existing(files):
-        for part in read_texts(path, reading, on_note=_note):
+        for part in read_texts(path, reading, on_note=note):
             uncertain.add(part.texts, part.langs, part.sources, part.ids, part.homes)
     rows = uncertain.most_uncertain()
     if not rows:
@@ -222,7 +218,7 @@ def relabel(
             "See what the model makes of them with `eurosent classify --explain`."
         )
     write_csv(out, RowToCheck._fields, rows)
-    _note(
+    note(
         f"Wrote {len(rows)} posts to {out}, most uncertain first. Correct `label` and `relevant`, "
         f"delete the rows that you did not check, then run:\n"
         f"  eurosent train {out} --base {model or 'default'} --out mine.model"

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from eurosent.cli.options import DataDir
+from eurosent.runtime.terminal import note
 from eurosent_core.errors import InputError
 
 app = typer.Typer()
@@ -64,7 +65,7 @@ def export(
             rows = write_alerts(spool, list_alerts(store, start, end, topics), zone)
         else:
             if by == "5m" and not has_buckets(store, start, end):
-                _note("The oldest five-minute counts have expired; --by hour goes further back.")
+                note("The oldest five-minute counts have expired; --by hour goes further back.")
             rows = write_counts(
                 spool,
                 store,
@@ -81,10 +82,6 @@ def export(
         else:
             with out.open("wb") as file:
                 shutil.copyfileobj(written, file)
-            _note(f"Wrote {rows:,} rows to {out}.")
+            note(f"Wrote {rows:,} rows to {out}.")
     if not rows:
-        _note(f"No {what} match. Check --from, --to, --lang and --topic (gr, ecb, banks, all).")
-
-
-def _note(message: str) -> None:
-    print(message, file=sys.stderr)
+        note(f"No {what} match. Check --from, --to, --lang and --topic (gr, ecb, banks, all).")

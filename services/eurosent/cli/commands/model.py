@@ -1,4 +1,3 @@
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,23 +6,18 @@ import typer
 
 from eurosent.cli.options import AsJson, ModelFile
 from eurosent.cli.reading import with_reading
-from eurosent.cli.terminal import printable
 from eurosent.files.options import ReadOptions
+from eurosent.runtime.terminal import note, printable
 from eurosent_core.errors import InputError
 
 if TYPE_CHECKING:
     from eurosent.files.posts.labelled import Labelled
     from eurosent_core.model.file import Model
-    from eurosent_core.training.evaluation import Scores
     from eurosent_core.training.examples import LabelledText
 
 app = typer.Typer()
 
 LabelledFiles = Annotated[list[Path], typer.Argument(help="Files with a text and a label column.")]
-
-
-def _note(message: str) -> None:
-    print(message, file=sys.stderr)
 
 
 def _examples(labelled: "Labelled") -> list["LabelledText"]:
@@ -101,19 +95,19 @@ def train(
         raise InputError(f"--out {out} is a folder or a training file. Name a new model file.")
     old = load_model(base) if base else None
     fit = _trainer(recipe, old, lexicon)
-    labelled = read_labelled(files, reading, on_note=_note)
+    labelled = read_labelled(files, reading, on_note=note)
     rows = [row for row, source in enumerate(labelled.sources) if may_train_on(source)]
     if not rows:
         raise InputError("Every row comes from X, whose terms forbid training. Use other posts.")
     if left_out := len(labelled.texts) - len(rows):
-        _note(f"Left out {left_out:,} posts from X, whose terms forbid training on them.")
+        note(f"Left out {left_out:,} posts from X, whose terms forbid training on them.")
     everything = _examples(labelled)
     examples = [everything[row] for row in rows]
     times = [labelled.times[row] for row in rows] if labelled.times else []
     dates = [time.date().isoformat() for time in times if time]
     dates += old.trained_period or () if old else ()
 
-    _note(f"Training on {len(examples):,} examples.")
+    note(f"Training on {len(examples):,} examples.")
     model = replace(
         fit(examples),
         data=(*(old.data if old else ()), TrainingSet(", ".join(f.name for f in files), len(rows))),
@@ -125,7 +119,7 @@ def train(
         _report_corrections(model, examples)
     if check:
         _check(fit, examples, old)
-    _note(f'Use it with --model {out}, or put model = "{out}" in eurosent.toml.')
+    note(f'Use it with --model {out}, or put model = "{out}" in eurosent.toml.')
 
 
 def _report_corrections(model: "Model", examples: list["LabelledText"]) -> None:
@@ -134,7 +128,7 @@ def _report_corrections(model: "Model", examples: list["LabelledText"]) -> None:
     missed = not_learnt(model, examples)
     print(f"It has learnt {len(examples) - len(missed):,} of the {len(examples):,} examples.")
     for example, why in missed:
-        _note(printable(f"Not learnt: {example.text[:80]!r} is {why}."))
+        note(printable(f"Not learnt: {example.text[:80]!r} is {why}."))
 
 
 def _check(
@@ -142,30 +136,25 @@ def _check(
     examples: list["LabelledText"],
     old: "Model | None",
 ) -> None:
+    from eurosent.reports.scores import score_tables
     from eurosent_core import Classifier
     from eurosent_core.training import checks
 
     found = checks.held_out_scores(lambda some: Classifier(fit(some)), examples)
     if found is None:
-        _note("Warning: too few examples of each class to tell whether the model is any good.")
+        note("Warning: too few examples of each class to tell whether the model is any good.")
         return
     held, scores = found
     print(f"\nOn {len(held):,} of these examples, each held out of training:")
     before = {"old": checks.evaluate(Classifier(old), held)} if old else {}
-    _print_scores(before | {"new": scores})
+    print(score_tables(before | {"new": scores}))
     # A lead within the sampling error is luck as often as not.
     if scores.accuracy_interval[0] <= scores.majority_accuracy < 1:
-        _note(
+        note(
             f"Warning: this model does no better than always answering the majority class, within "
             f"sampling error ({scores.accuracy:.0%} against {scores.majority_accuracy:.0%}). "
             f"Check the labels, or add examples{'' if old else ', or try --base default'}."
         )
-
-
-def _print_scores(columns: dict[str, "Scores"]) -> None:
-    from eurosent.reports.scores import score_tables
-
-    print(score_tables(columns))
 
 
 @app.command()
@@ -183,11 +172,12 @@ def evaluate(
     import msgspec
 
     from eurosent.files.posts.labelled import read_labelled
+    from eurosent.reports.scores import score_tables
     from eurosent_core import Classifier
     from eurosent_core.training import checks
 
     models = [_chosen_model(model), *([_chosen_model(against)] if against else [])]
-    examples = _examples(read_labelled(files, reading, on_note=_note))
+    examples = _examples(read_labelled(files, reading, on_note=note))
     scores = [checks.evaluate(Classifier(each), examples) for each in models]
     if as_json:
         first, *others = (
@@ -199,7 +189,7 @@ def evaluate(
     else:
         print(f"{len(examples):,} examples")
         names = [model.name if model else models[0].id, f"against {against}"]
-        _print_scores(dict(zip(names, scores, strict=False)))
+        print(score_tables(dict(zip(names, scores, strict=False))))
 
 
 @app.command()

@@ -1,5 +1,4 @@
 import json
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,8 +6,8 @@ import typer
 
 from eurosent.cli.options import AsJson
 from eurosent.cli.reading import with_reading
-from eurosent.cli.terminal import printable
 from eurosent.files.options import ReadOptions
+from eurosent.runtime.terminal import note, printable
 
 app = typer.Typer()
 
@@ -25,7 +24,7 @@ def peek(
     """Show how a file of posts, labels or market values is read."""
     from eurosent.files.survey import survey
 
-    facts = survey(file, reading, on_note=lambda note: print(note, file=sys.stderr))
+    facts = survey(file, reading, on_note=note)
     if as_json:
         print(json.dumps(facts, indent=2))
     else:

@@ -1,7 +1,6 @@
 """`eurosent rejects`: see what the cluster could not read, and send it again once mended."""
 
 import json
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from eurosent.cli.options import KafkaServers
+from eurosent.runtime.terminal import note
 from eurosent_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def list_them(
             # Escaped, so that a stranger's bytes cannot drive the terminal.
             details = "  ".join(repr(field)[1:-1] for field in fields.values())
             print(f"{id}  {time}  {details}\n    {repr(reject.raw[:_SHOWN_BYTES])[2:-1]}")
-    print(f"Rejects: {count:,}.", file=sys.stderr)
+    note(f"Rejects: {count:,}.")
 
 
 @rejects.command()

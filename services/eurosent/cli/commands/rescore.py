@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from eurosent.cli.options import AlertsPerYear, DataDir, ModelFile
+from eurosent.runtime.terminal import note
 from eurosent_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -64,14 +65,14 @@ def rescore(
         recent = store.counts(bucket_start(watched_to - LEARNING_S, DAY_S), watched_to, DAY_S)
         is_uniform = {*recent.times.tolist()} <= {*outcome.days}
         if outcome.days and (is_uniform or not settings.topics):
-            _note("Learning the baselines again.")
+            note("Learning the baselines again.")
             selections = topic_selections(settings) if is_uniform else {}
             store.rebuild_baselines(settings.alerts_per_year, selections)
         elif outcome.days:
-            _note("The baselines stay, since not all of the last 14 days were scored again.")
+            note("The baselines stay, since not all of the last 14 days were scored again.")
     _report(outcome, classifier.model_id, model)
     for sentence in history.files.damaged.values():
-        _note(sentence)
+        note(sentence)
     if not (outcome.days or outcome.lacking):
         raise InputError("The history has no post of those days. Check --from and --to.")
     raise typer.Exit(1 if history.files.damaged or not outcome.days else 0)
@@ -90,7 +91,7 @@ def _progress() -> Iterator[Callable[[int, int], None]]:
         bar.update(task, completed=done, total=total)
         if bar.disable and done * 10 // total > tenths:
             tenths = done * 10 // total
-            _note(f"Rescoring: {tenths * 10}%")
+            note(f"Rescoring: {tenths * 10}%")
 
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not sys.stderr.isatty()) as bar:
@@ -100,21 +101,21 @@ def _progress() -> Iterator[Callable[[int, int], None]]:
 
 def _report(outcome: "RescoreResult", model_id: str, model: Path | None) -> None:
     if outcome.days:
-        _note(f"Rescored {outcome.rescored:,} posts of {_days(outcome.days)} with {model_id}.")
+        note(f"Rescored {outcome.rescored:,} posts of {_days(outcome.days)} with {model_id}.")
     if outcome.without_text:
-        _note(
+        note(
             f"{outcome.without_text:,} posts have lost their text, and keep their old scores. "
             "Charts and exports mark where the model changes."
         )
     if outcome.lacking:
-        _note(
+        note(
             f"The old counts stay for {_days(outcome.lacking)}, because the history lacks "
             f"{sum(outcome.lacking.values()):,} of their posts. They were counted before it "
             "was kept, by an aggregator with another history_url, or twice. --force counts "
             "only what it holds."
         )
     if model and outcome.days:
-        _note(f"Run eurosent with --model {model} too, so that new posts are scored alike.")
+        note(f"Run eurosent with --model {model} too, so that new posts are scored alike.")
 
 
 def _days(days: Collection[int]) -> str:
@@ -122,7 +123,3 @@ def _days(days: Collection[int]) -> str:
 
     first, last = (iso_time(day)[:10] for day in (min(days), max(days)))
     return first if first == last else f"{len(days):,} days from {first} to {last}"
-
-
-def _note(message: str) -> None:
-    print(message, file=sys.stderr)

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from eurosent.cli.commands.lab.options import CommonFlags, with_groups
-from eurosent.cli.commands.lab.session import Session, note
+from eurosent.cli.commands.lab.session import Session
 from eurosent.cli.options import ModelFile
 from eurosent.cli.reading import with_reading
 from eurosent.files.options import ReadOptions
+from eurosent.runtime.terminal import note
 
 if TYPE_CHECKING:
     from eurosent_core.lab.space import Space

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from eurosent.cli.commands.lab.options import CommonFlags, SplitFlags, sample_sizes
 from eurosent.files.options import ReadOptions
+from eurosent.runtime.terminal import note
 from eurosent_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,10 +19,6 @@ if TYPE_CHECKING:
     from eurosent_core.lab.corpus import Corpus
 
 _ENOUGH_TESTS = 20_000  # of single posts, over all repeats; more would change no conclusion
-
-
-def note(message: str) -> None:
-    print(message, file=sys.stderr)
 
 
 class FitCounter:

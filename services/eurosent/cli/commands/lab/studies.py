@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from eurosent.cli.commands.lab.options import CommonFlags, SplitFlags, choices, numbers, with_groups
-from eurosent.cli.commands.lab.session import Session, note, open_bench
+from eurosent.cli.commands.lab.session import Session, open_bench
 from eurosent.cli.reading import with_reading
 from eurosent.files.options import ReadOptions
+from eurosent.runtime.terminal import note
 
 if TYPE_CHECKING:
     from eurosent_core.model.recipe import Recipe

@@ -1,8 +1,16 @@
-"""A stranger's post or model must not send control characters to the terminal."""
+"""Text for a person at a terminal."""
+
+import sys
+
+
+def note(message: str) -> None:
+    """To standard error, which leaves standard output to the results."""
+    print(message, file=sys.stderr)
 
 
 def printable(line: str) -> str:
-    r"""
+    r"""A stranger's post or model must not send control characters to the terminal.
+
     >>> printable("\x1b[2JGreek yields fall")
     ' [2JGreek yields fall'
     """
