@@ -117,7 +117,7 @@ class Cluster:
             partitions = range(self.settings.kafka_partitions)
             ends = offsets_at(admin, self.names.scored, partitions, OffsetSpec.LATEST)
         stored = self.store.kafka_offsets()
-        return all(stored.place(number).next >= end for number, end in ends.items())
+        return all(stored.bookmark(number).next >= end for number, end in ends.items())
 
     def drain(self, timeout_s=180):
         for service in ("processor", "aggregator"):

@@ -11,7 +11,7 @@ from eurosent.cluster.processor import scoring
 from eurosent.cluster.processor.runs import Run
 from eurosent.store import Store
 from eurosent.store.backend import FORMAT_VERSION
-from eurosent.store.offsets import Entry, Extent, Place
+from eurosent.store.offsets import Bookmark, Extent, ScoredRecord
 from eurosent.store.redis import RedisBackend
 from eurosent.store.sqlite import SqliteBackend
 from eurosent.wire.posts import Numbering, pack_batch, pack_pulses
@@ -66,12 +66,14 @@ class Partition:
             got = read_scored(SimpleNamespace(value=value, headers=headers_for("scored")))
             origin = got.origin if with_origin else None
             stamp = self.now * 1000
-            self.scored.append(Entry(0, len(self.scored), stamp, got.scored, got.outside, origin))
+            self.scored.append(
+                ScoredRecord(0, len(self.scored), stamp, got.scored, got.outside, origin)
+            )
 
     def count(self, store, oldest=0):
         """As an aggregator does, from the store's place."""
         store.begin_offsets({})
-        place = store.kafka_offsets().place(0)
+        place = store.kafka_offsets().bookmark(0)
         entries = self.scored[max(place.next - (place.stamp is not None), oldest) :]
         return store.take(entries, {0: place}, self.now)
 
@@ -116,13 +118,13 @@ def test_records_read_from_another_place_than_the_store_s_change_nothing(connect
         partition.collect(5)
         partition.score(start)
     store.begin_offsets({})
-    after_first = store.take(partition.scored[:1], {0: Place()}, NOW).places
+    after_first = store.take(partition.scored[:1], {0: Bookmark()}, NOW).bookmarks
 
     # A frozen aggregator thaws; then a running one finds the store emptied.
-    assert store.take(partition.scored, {0: Place()}, NOW).places == {}
-    assert flushed.take(partition.scored, {0: Place()}, NOW).places == {}
+    assert store.take(partition.scored, {0: Bookmark()}, NOW).bookmarks == {}
+    assert flushed.take(partition.scored, {0: Bookmark()}, NOW).bookmarks == {}
     flushed.begin_offsets({})
-    assert flushed.take(partition.scored[1:], after_first, NOW).places == {}
+    assert flushed.take(partition.scored[1:], after_first, NOW).bookmarks == {}
     assert (store.totals().read, flushed.totals().read) == (5, 0)
     assert partition.count(flushed).added.counted == 10
 
@@ -213,7 +215,7 @@ def test_offsets_that_kafka_uses_again_hold_new_posts(store, partition, kept):
     for start in range(kept, 5):
         partition.produce(1)
         partition.score(start)
-    assert partition.count(store).places == {}
+    assert partition.count(store).bookmarks == {}
     partition.count(store)
 
     assert store.totals().counted == 20 - kept
@@ -246,7 +248,7 @@ def test_records_without_an_origin_are_missed_by_their_own_offsets(store, partit
 def test_a_store_with_only_a_warm_up_reads_from_the_start(store):
     store.commit([scored(Made("1"))], NOW)
     store.begin_offsets({0: 70})
-    assert store.kafka_offsets().place(0) == Place()
+    assert store.kafka_offsets().bookmark(0) == Bookmark()
 
 
 def test_an_older_database_is_marked_by_a_write_and_not_by_a_read(tmp_path):

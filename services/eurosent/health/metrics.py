@@ -135,13 +135,13 @@ class StoreCollector(Collector):
         yield "learning", (), status is None or status.learning
 
     def _active(self, alerts: list[Alert], outbox: Outbox, now: float) -> list[tuple[str, ...]]:
-        before, hushed_to = self._first_seen, self._store.hushed_to()
-        if hushed_to > (self._store.watched_to() or 0):
+        before, sent_before_rebuild = self._first_seen, self._store.sent_before_rebuild()
+        if sent_before_rebuild > (self._store.watched_to() or 0):
             alerts = []  # a rebuild is going through old ones
         self._first_seen = seen = {
             alert.id: (
                 alert.time
-                if before is None or alert.time <= hushed_to
+                if before is None or alert.time <= sent_before_rebuild
                 else before.get(alert.id, now)
             )
             for alert in alerts

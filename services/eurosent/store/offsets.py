@@ -23,7 +23,7 @@ from eurosent_core.counting.scored import Scored
 _SENDERS_KEPT = 16
 
 
-class Place(Struct, frozen=True):
+class Bookmark(Struct, frozen=True):
     """The next offset to read in a partition of the scored topic.
 
     `stamp` is that of the record before it, and tells this topic from one that was made again.
@@ -52,7 +52,7 @@ class Origin(Struct, frozen=True):
     sent: dict[str, tuple[int, int]]
 
 
-class Entry(NamedTuple):
+class ScoredRecord(NamedTuple):
     """A record of the scored topic. One in format 1 has no origin."""
 
     partition: int
@@ -78,7 +78,7 @@ class Partition(Struct):
     `newest` is the latest stamp counted, and `reached` each source's latest `complete_to`.
     """
 
-    place: Place = Place()
+    bookmark: Bookmark = Bookmark()
     topic_id: str = ""
     counted_to: int = 0
     exact: bool = True
@@ -94,19 +94,19 @@ class Offsets(Struct):
     partitions: dict[int, Partition] = field(default_factory=dict)
     losses: list[Loss] = field(default_factory=list)
 
-    def place(self, number: int) -> Place:
-        return self.partitions.get(number, Partition()).place
+    def bookmark(self, number: int) -> Bookmark:
+        return self.partitions.get(number, Partition()).bookmark
 
     def behind(self, group: Mapping[int, int]) -> int:
         """How many records a consumer group has passed that the store has not."""
-        return sum(max(at - self.place(number).next, 0) for number, at in group.items())
+        return sum(max(at - self.bookmark(number).next, 0) for number, at in group.items())
 
 
 class Taken(NamedTuple):
-    """`places` has the partitions that were read from the right place, and where they now are."""
+    """`bookmarks` has the partitions that were read from the right one, as they now stand."""
 
     added: Totals
-    places: dict[int, Place]
+    bookmarks: dict[int, Bookmark]
 
 
 def begin(tx: Transaction, inherited: Mapping[int, int]) -> None:
@@ -114,41 +114,43 @@ def begin(tx: Transaction, inherited: Mapping[int, int]) -> None:
     if not load(tx, "offsets", Offsets).begun:
         progress = load(tx, "progress", Progress)
         has_read = progress.pulses or progress.outside_seen is not None
-        partitions = {n: Partition(Place(at), exact=False) for n, at in inherited.items()}
+        partitions = {n: Partition(Bookmark(at), exact=False) for n, at in inherited.items()}
         tx.save("offsets", pack(Offsets(True, partitions if has_read else {})))
 
 
 def take(
     tx: Transaction,
-    entries: Sequence[Entry],
-    read_from: Mapping[int, Place],
+    records: Sequence[ScoredRecord],
+    read_from: Mapping[int, Bookmark],
     now: int,
     commit: Callable[[list[Scored], bool], Totals],
 ) -> Taken:
-    """Commit what is new in the entries.
+    """Commit what is new in the records.
 
     A partition is left out unless the store still stands where it was `read_from`: another
     aggregator may have gone on, or the store may have gone back.
     """
     offsets = load(tx, "offsets", Offsets)
-    ours = {n for n, place in read_from.items() if offsets.begun and offsets.place(n) == place}
+    ours = {
+        n for n, bookmark in read_from.items() if offsets.begun and offsets.bookmark(n) == bookmark
+    }
     losses = Losses(offsets.losses, now)
     batches, outside, repeats = [], False, 0
-    for entry in entries:
-        if entry.partition not in ours:
+    for record in records:
+        if record.partition not in ours:
             continue
-        partition = offsets.partitions.setdefault(entry.partition, Partition())
-        if entry.offset >= partition.place.next:
-            batches.append(_new_part(entry, partition, losses))
-            repeats += _size(entry.scored) - _size(batches[-1])
-            outside |= entry.outside and len(batches[-1].rows) > 0
-            partition.place = Place(entry.offset + 1, entry.stamp)
-        elif Place(entry.offset + 1, entry.stamp) != partition.place:
+        partition = offsets.partitions.setdefault(record.partition, Partition())
+        if record.offset >= partition.bookmark.next:
+            batches.append(_new_part(record, partition, losses))
+            repeats += _size(record.scored) - _size(batches[-1])
+            outside |= record.outside and len(batches[-1].rows) > 0
+            partition.bookmark = Bookmark(record.offset + 1, record.stamp)
+        elif Bookmark(record.offset + 1, record.stamp) != partition.bookmark:
             # Not the record that was counted last, so the topic was made again or cut short.
-            partition.place = Place()
-            ours.remove(entry.partition)
+            partition.bookmark = Bookmark()
+            ours.remove(record.partition)
             if not partition.exact:
-                losses.add(entry.partition, "scored", range(0), partition.newest, {})
+                losses.add(record.partition, "scored", range(0), partition.newest, {})
 
     losses.show_gaps(tx)  # first, so that the buckets do not close without them
     added = commit(batches, outside) if batches else Totals()
@@ -158,7 +160,7 @@ def take(
         ledger.totals, added = ledger.totals + more, added + more
         tx.save("ledger", pack(ledger))
     tx.save("offsets", pack(offsets))
-    return Taken(added, {number: offsets.place(number) for number in ours})
+    return Taken(added, {number: offsets.bookmark(number) for number in ours})
 
 
 def audit(tx: Transaction, extents: Mapping[int, Extent], now: int) -> None:
@@ -172,9 +174,9 @@ def audit(tx: Transaction, extents: Mapping[int, Extent], now: int) -> None:
             losses.add(number, "posts", missing, partition.newest, partition.reached)
             partition.counted_to = missing.stop
         else:
-            missing = range(partition.place.next, extent.scored_end)
+            missing = range(partition.bookmark.next, extent.scored_end)
             losses.add(number, "scored", missing, partition.newest, partition.reached)
-            partition.place = Place(missing.stop)
+            partition.bookmark = Bookmark(missing.stop)
     losses.show_gaps(tx)
     tx.save("offsets", pack(offsets))
 
@@ -185,9 +187,9 @@ def short_partitions(offsets: Offsets, extents: Mapping[int, Extent]) -> list[in
     def is_short(partition: Partition, extent: Extent) -> bool:
         emptied = extent.scored_start == extent.scored_end
         if not partition.exact:
-            return emptied and partition.place.next < extent.scored_end
+            return emptied and partition.bookmark.next < extent.scored_end
         return (
-            (emptied or partition.place.next == extent.scored_end)
+            (emptied or partition.bookmark.next == extent.scored_end)
             and partition.topic_id in ("", extent.topic_id)
             and partition.counted_to < extent.posts_passed
         )
@@ -199,22 +201,22 @@ def short_partitions(offsets: Offsets, extents: Mapping[int, Extent]) -> list[in
     ]
 
 
-def _new_part(entry: Entry, partition: Partition, losses: Losses) -> Scored:
-    number, origin, scored = entry.partition, entry.origin, entry.scored
-    skipped = range(partition.place.next, entry.offset)
+def _new_part(record: ScoredRecord, partition: Partition, losses: Losses) -> Scored:
+    number, origin, scored = record.partition, record.origin, record.scored
+    skipped = range(partition.bookmark.next, record.offset)
     # Between two origins, the posts topic's offsets tell better whether anything is missing.
     if skipped and not (origin and partition.exact):
         losses.add(number, "scored", skipped, partition.newest, partition.reached)
     if origin is None:
         partition.exact = False
-        losses.resume(number, entry.stamp, {})
+        losses.resume(number, record.stamp, {})
     else:
         scored = _follow(number, origin, scored, partition, losses)
     for pulse in scored.pulses:
         losses.hear(number, pulse)
         for beat in pulse.heartbeats:
             partition.reached[beat.source] = beat.complete_to
-    if entry.outside:
+    if record.outside:
         for cell in scored.cells.values():
             partition.reached.setdefault(cell.source, None)
     return scored

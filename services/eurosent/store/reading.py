@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Self
 
-from eurosent.store import offsets, told
+from eurosent.store import offsets, sent
 from eurosent.store.backend import Backend, Result, Transaction
 from eurosent.store.commit import Ledger, Totals
 from eurosent.store.counts import as_counts
@@ -129,12 +129,12 @@ class StoreReader:
         """How far each partition is counted, and what was lost."""
         return self._load("offsets", offsets.Offsets)
 
-    def told_so_far(self) -> told.Told | None:
-        return self.backend.read(told.so_far)
+    def sent_so_far(self) -> sent.SentUpTo | None:
+        return self.backend.read(sent.so_far)
 
-    def hushed_to(self) -> int:
+    def sent_before_rebuild(self) -> int:
         """Alerts up to this time were sent before the store was rebuilt."""
-        return self.backend.read(told.hushed_to)
+        return self.backend.read(sent.sent_before_rebuild)
 
     def progress(self) -> Progress:
         """Each source's health, the gaps, and how far the buckets are closed."""

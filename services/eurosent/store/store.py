@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-from eurosent.store import offsets, told
+from eurosent.store import offsets, sent
 from eurosent.store.backend import Result, Transaction
 from eurosent.store.commit import AppendToHistory, Totals, commit
 from eurosent.store.migration import migrate
@@ -40,7 +40,10 @@ class Store(StoreReader):
         )
 
     def take(
-        self, entries: Sequence[offsets.Entry], read_from: Mapping[int, offsets.Place], now: float
+        self,
+        records: Sequence[offsets.ScoredRecord],
+        read_from: Mapping[int, offsets.Bookmark],
+        now: float,
     ) -> offsets.Taken:
         """Commit records of the scored topic together with their offsets."""
 
@@ -50,7 +53,7 @@ class Store(StoreReader):
                     tx, self.tables, batches, int(now), {}, outside, self.append_to_history
                 )
 
-            return offsets.take(tx, entries, read_from, int(now), count)
+            return offsets.take(tx, records, read_from, int(now), count)
 
         return self.write_counts(work)
 
@@ -62,11 +65,13 @@ class Store(StoreReader):
             self.backend.write("counts", lambda tx: offsets.audit(tx, extents, int(now)))
 
     def announce_losses(self, now: float) -> Alert | None:
-        if not self.backend.read(lambda tx: told.untold_losses(tx, int(now))):
+        if not self.backend.read(lambda tx: sent.unannounced_losses(tx, int(now))):
             return None
-        return self.backend.write("alerts", lambda tx: told.announce(tx, self.tables, int(now)))
+        return self.backend.write(
+            "alerts", lambda tx: sent.announce_losses(tx, self.tables, int(now))
+        )
 
-    def note_told(self, before: told.Told) -> None:
+    def note_sent(self, before: sent.SentUpTo) -> None:
         """The alerts up to there were sent before the store went back, and are not sent again."""
         self.backend.write("alerts", lambda tx: tx.save("told", pack(before)))
 
@@ -83,7 +88,7 @@ class Store(StoreReader):
         """Watch every bucket that has closed; return the alerts that opened or ended."""
 
         def step(tx: Transaction) -> list[Alert]:
-            return told.hush(tx, watch_step(tx, self.tables, alerts_per_year))
+            return sent.drop_sent_before(tx, watch_step(tx, self.tables, alerts_per_year))
 
         alerts = []
         while self.backend.read(is_behind):

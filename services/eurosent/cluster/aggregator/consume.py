@@ -9,13 +9,13 @@ from aiokafka import AIOKafkaConsumer
 from prometheus_client import Histogram
 
 from eurosent.cluster.aggregator.audit import keep_auditing
-from eurosent.cluster.aggregator.places import Places
+from eurosent.cluster.aggregator.bookmarks import Bookmarks
 from eurosent.runtime.clock import Clock
 from eurosent.runtime.service import Service, until_one_ends
 from eurosent.settings import Settings
 from eurosent.store import Store, StoreError
 from eurosent.store.commit import Totals
-from eurosent.store.offsets import Entry
+from eurosent.store.offsets import ScoredRecord
 from eurosent.wire.connection import (
     HEARTBEAT_S,
     SESSION_TIMEOUT_S,
@@ -43,7 +43,7 @@ class Consumption:
     ) -> None:
         self._service, self._settings, self._store, self._clock = service, settings, store, clock
         self._names = names(settings)
-        self._places = Places(service, settings, store, clock, warm_up)
+        self._bookmarks = Bookmarks(service, settings, store, clock, warm_up)
         self._delay = Histogram(
             "eurosent_delay_seconds",
             "From collection to Redis, for the oldest post of each scored record.",
@@ -57,8 +57,8 @@ class Consumption:
             self._service,
             self._settings,
             consumer.assignment,
-            lambda offsets: consumer.commit(self._places.with_note(offsets)),
-            lambda: self._places.rebalancing,
+            lambda offsets: consumer.commit(self._bookmarks.with_note(offsets)),
+            lambda: self._bookmarks.rebalancing,
         )
         self._service.started()
         try:
@@ -83,7 +83,7 @@ class Consumption:
             metadata_max_age_ms=30_000,
             fetch_max_bytes=8 * 1024 * 1024,
         )
-        consumer.subscribe([self._names.scored], listener=self._places)
+        consumer.subscribe([self._names.scored], listener=self._bookmarks)
         try:
             with explained(self._settings):
                 await consumer.start()
@@ -98,7 +98,7 @@ class Consumption:
                 return list(chain(*(await consumer.getmany(timeout_ms=500)).values()))
 
         while not self._service.stop.is_set():
-            await self._places.follow_store(consumer, member)
+            await self._bookmarks.follow_store(consumer, member)
             fetched = await self._service.retry("fetch", fetch, BrokerError, writes=False)
             for records, arrivals in _in_commits(fetched):
                 await self._commit(records, arrivals, member)
@@ -110,18 +110,20 @@ class Consumption:
 
         The counts and the offsets are one write, so dying at any point neither loses nor repeats.
         """
-        places = self._places.current
+        current = self._bookmarks.current
         entries = [
-            Entry(each.partition, each.offset, each.timestamp, got.scored, got.outside, got.origin)
+            ScoredRecord(
+                each.partition, each.offset, each.timestamp, got.scored, got.outside, got.origin
+            )
             for each, got in zip(records, arrivals, strict=True)
         ]
-        read_from = {n: places[n] for n in {each.partition for each in entries} if n in places}
+        read_from = {n: current[n] for n in {each.partition for each in entries} if n in current}
         taken = await self._service.retry(
             "store",
             lambda: asyncio.to_thread(self._store.take, entries, read_from, self._clock.now()),
             StoreError,
         )
-        self._places.advance(places, read_from, taken.places, member)
+        self._bookmarks.advance(current, read_from, taken.bookmarks, member)
         self._measure(taken.added, arrivals)
 
     def _measure(self, added: Totals, arrivals: list[Arrival]) -> None:

@@ -1,4 +1,4 @@
-"""What people have been told: no alert twice because of a rebuild, and each loss once."""
+"""Which alerts have been sent: no alert twice because of a rebuild, and each loss once."""
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,30 +17,30 @@ from eurosent_core.records import Alert
 SETTLE_S, LATEST_S = 10, 60
 
 
-class Told(Struct, frozen=True, order=True):
+class SentUpTo(Struct, frozen=True, order=True):
     """A position of the watcher up to which every alert has been sent."""
 
     fresh_starts: int = 0
     watched_to: int = 0
 
 
-def so_far(tx: Transaction) -> Told | None:
+def so_far(tx: Transaction) -> SentUpTo | None:
     """None while a message waits, which a rebuild would have to send."""
     position = load(tx, "position", Position)
     if load(tx, "outbox", Outbox).messages:
         return None
-    return Told(position.fresh_starts, max(position.watched_to or 0, hushed_to(tx)))
+    return SentUpTo(position.fresh_starts, max(position.watched_to or 0, sent_before_rebuild(tx)))
 
 
-def hushed_to(tx: Transaction) -> int:
-    before = load(tx, "told", Told)
+def sent_before_rebuild(tx: Transaction) -> int:
+    before = load(tx, "told", SentUpTo)
     started_afresh = load(tx, "position", Position).fresh_starts > before.fresh_starts
     return 0 if started_afresh else before.watched_to
 
 
-def hush(tx: Transaction, alerts: list[Alert]) -> list[Alert]:
+def drop_sent_before(tx: Transaction, alerts: list[Alert]) -> list[Alert]:
     """Take out of the outbox what was sent of these alerts before. Returns the alerts."""
-    if alerts and (until := hushed_to(tx)):
+    if alerts and (until := sent_before_rebuild(tx)):
         sent = {(alert.id, "start") for alert in alerts if alert.time <= until}
         sent |= {(alert.id, "end") for alert in alerts if alert.end and alert.end < until}
         outbox = load(tx, "outbox", Outbox)
@@ -49,18 +49,18 @@ def hush(tx: Transaction, alerts: list[Alert]) -> list[Alert]:
     return alerts
 
 
-def untold_losses(tx: Transaction, now: int) -> list[Loss]:
-    told = load(tx, "losses_told", set[tuple[int, int]])
-    new = [loss for loss in load(tx, "offsets", Offsets).losses if _name(loss) not in told]
+def unannounced_losses(tx: Transaction, now: int) -> list[Loss]:
+    announced = load(tx, "losses_told", set[tuple[int, int]])
+    new = [loss for loss in load(tx, "offsets", Offsets).losses if _name(loss) not in announced]
     ages = [abs(now - loss.noticed) for loss in new]
     return new if new and (min(ages) >= SETTLE_S or max(ages) >= LATEST_S) else []
 
 
-def announce(tx: Transaction, tables: Tables, now: int) -> Alert | None:
+def announce_losses(tx: Transaction, tables: Tables, now: int) -> Alert | None:
     """Raise one alert for the new losses. It is over as it opens, so it is one message."""
     from eurosent_core.alerts.explain import silence_alert
 
-    if not (new := untold_losses(tx, now)):
+    if not (new := unannounced_losses(tx, now)):
         return None
     gaps = [gap for loss in new for gap in loss.gaps()]
     alert = replace(

@@ -10,10 +10,10 @@ from tests.store.test_watching import CALM_AGAIN, drain, run_live
 def test_a_rebuild_sends_only_the_end_of_an_alert_that_was_open(connect):
     first, rebuilt = connect("first"), connect("rebuilt")
     run_live(first, end=CALM_AGAIN)
-    assert first.told_so_far() is None  # its message has not left yet
+    assert first.sent_so_far() is None  # its message has not left yet
     assert drain(first) == [("tone", "start")]
 
-    rebuilt.note_told(first.told_so_far())
+    rebuilt.note_sent(first.sent_so_far())
     run_live(rebuilt)
 
     assert drain(rebuilt) == [("tone", "end")]
@@ -29,7 +29,7 @@ def test_a_rebuild_makes_no_old_alert_active(connect):
     def is_active():
         return "eurosent_alert_active" in {family.name for family in metrics.collect()}
 
-    rebuilt.note_told(first.told_so_far())
+    rebuilt.note_sent(first.sent_so_far())
     assert not is_active()
     run_live(rebuilt, end=CALM_AGAIN)
     assert rebuilt.alerts()[0].end is None

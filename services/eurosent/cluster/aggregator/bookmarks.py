@@ -17,8 +17,8 @@ from eurosent.runtime.clock import Clock
 from eurosent.runtime.service import Service
 from eurosent.settings import Settings
 from eurosent.store import Store, StoreError
-from eurosent.store.offsets import Offsets, Place
-from eurosent.store.told import Told
+from eurosent.store.offsets import Bookmark, Offsets
+from eurosent.store.sent import SentUpTo
 from eurosent.wire.connection import BrokerError, open_admin
 from eurosent.wire.extents import committed, offsets_at
 from eurosent.wire.group import Membership
@@ -32,8 +32,8 @@ Result = TypeVar("Result")
 log = structlog.get_logger()
 
 
-class Places(ConsumerRebalanceListener):  # type: ignore[misc]
-    """`current` has the partitions in which the consumer goes on from the store's place."""
+class Bookmarks(ConsumerRebalanceListener):  # type: ignore[misc]
+    """`current` has the partitions in which the consumer goes on from the store's bookmark."""
 
     def __init__(
         self,
@@ -44,14 +44,14 @@ class Places(ConsumerRebalanceListener):  # type: ignore[misc]
         warm_up: Callable[[], None],
     ) -> None:
         self.rebalancing = False
-        self.current: dict[int, Place] = {}
+        self.current: dict[int, Bookmark] = {}
         self._service, self._settings, self._store, self._clock = service, settings, store, clock
         self._warm_up = warm_up
         self._names = names(settings)
-        self._told = Told()
+        self._sent = SentUpTo()
 
     # A rebalance moves the consumer to the group's offsets. Work that is under way keeps the old
-    # dictionary, and so cannot put a place back.
+    # dictionary, and so cannot put a bookmark back.
     def on_partitions_revoked(self, revoked: object) -> None:
         self.rebalancing, self.current = True, {}
 
@@ -59,33 +59,33 @@ class Places(ConsumerRebalanceListener):  # type: ignore[misc]
         self.rebalancing, self.current = False, {}
 
     async def follow_store(self, consumer: AIOKafkaConsumer, member: Membership) -> None:
-        """Seek wherever the store has another place. It is asked even while no record comes."""
-        told, offsets = await self._ask(
-            lambda: (self._store.told_so_far(), self._store.kafka_offsets())
+        """Seek wherever the store has another bookmark. It is asked even while no record comes."""
+        sent, offsets = await self._ask(
+            lambda: (self._store.sent_so_far(), self._store.kafka_offsets())
         )
         assigned = [place.partition for place in consumer.assignment()]
-        if offsets.begun and all(self.current.get(n) == offsets.place(n) for n in assigned):
-            if told and told != self._told:
-                self._told = told
+        if offsets.begun and all(self.current.get(n) == offsets.bookmark(n) for n in assigned):
+            if sent and sent != self._sent:
+                self._sent = sent
                 self._report(self.current, member)
         elif assigned and not self.rebalancing:
             await self._seek(consumer, member)
 
     def advance(
         self,
-        places: dict[int, Place],
+        bookmarks: dict[int, Bookmark],
         read: Iterable[int],
-        taken: Mapping[int, Place],
+        taken: Mapping[int, Bookmark],
         member: Membership,
     ) -> None:
-        """A partition that was `read` and not `taken` has no place until the next seek."""
+        """A partition that was `read` and not `taken` has no bookmark until the next seek."""
         for number in read:
-            del places[number]
-        places.update(taken)
+            del bookmarks[number]
+        bookmarks.update(taken)
         self._report(taken, member)
 
     def with_note(self, offsets: Mapping[TopicPartition, int]) -> dict[TopicPartition, Any]:
-        note = msgspec.json.encode(self._told).decode()
+        note = msgspec.json.encode(self._sent).decode()
         return {place: (offset, note) for place, offset in offsets.items()}
 
     async def _seek(self, consumer: AIOKafkaConsumer, member: Membership) -> None:
@@ -93,11 +93,11 @@ class Places(ConsumerRebalanceListener):  # type: ignore[misc]
         if self.rebalancing:
             return
         for assigned in consumer.assignment():
-            place = offsets.place(assigned.partition)
-            if self.current.get(assigned.partition) != place:
+            bookmark = offsets.bookmark(assigned.partition)
+            if self.current.get(assigned.partition) != bookmark:
                 # The last record is read again, for the store to check that it is still the same.
-                consumer.seek(assigned, place.next - (place.stamp is not None))
-                self.current[assigned.partition] = place
+                consumer.seek(assigned, bookmark.next - (bookmark.stamp is not None))
+                self.current[assigned.partition] = bookmark
         self._report(self.current, member)
 
     def _prepare_store(self) -> Offsets:
@@ -110,7 +110,7 @@ class Places(ConsumerRebalanceListener):  # type: ignore[misc]
                 stamp = (written - _OVERLAP_S) * 1000
                 since = offsets_at(admin, self._names.scored, group, stamp)
                 inherited = {n: min(at, since.get(n, at)) for n, at in inherited.items()}
-        self._keep_told(at.metadata for at in group.values())
+        self._keep_sent(at.metadata for at in group.values())
         if not offsets.begun:
             self._warm_up_again()
             self._store.begin_offsets(inherited)
@@ -119,15 +119,17 @@ class Places(ConsumerRebalanceListener):  # type: ignore[misc]
             log.warning("The store is behind Kafka's group, and is being rebuilt.", records=behind)
         return offsets
 
-    def _keep_told(self, notes: Iterable[str]) -> None:
-        told = Told()
+    def _keep_sent(self, notes: Iterable[str]) -> None:
+        sent = SentUpTo()
         for note in notes:
             with suppress(msgspec.DecodeError):  # format 1 and Kafka's tools leave no note
-                told = max(told, msgspec.json.decode(note or "", type=Told))
+                sent = max(sent, msgspec.json.decode(note or "", type=SentUpTo))
         # A clock that was ahead must not silence alerts that are still to come.
-        self._told = Told(told.fresh_starts, min(told.watched_to, int(self._clock.now())))
-        if self._told.watched_to > max(self._store.watched_to() or 0, self._store.hushed_to()):
-            self._store.note_told(self._told)
+        self._sent = SentUpTo(sent.fresh_starts, min(sent.watched_to, int(self._clock.now())))
+        if self._sent.watched_to > max(
+            self._store.watched_to() or 0, self._store.sent_before_rebuild()
+        ):
+            self._store.note_sent(self._sent)
 
     def _warm_up_again(self) -> None:
         try:
@@ -138,9 +140,11 @@ class Places(ConsumerRebalanceListener):  # type: ignore[misc]
         except (InputError, OSError) as error:
             log.error(f"The store is rebuilt without its warm-up. {error}")
 
-    def _report(self, places: Mapping[int, Place], member: Membership) -> None:
+    def _report(self, bookmarks: Mapping[int, Bookmark], member: Membership) -> None:
         topic = self._names.scored
-        member.move_to({TopicPartition(topic, n): place.next for n, place in places.items()})
+        member.move_to(
+            {TopicPartition(topic, n): bookmark.next for n, bookmark in bookmarks.items()}
+        )
 
     async def _ask(self, work: Callable[[], Result]) -> Result:
         async def of_store() -> Result:
