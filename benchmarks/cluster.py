@@ -23,12 +23,13 @@ from benchmarks.process import cost
 from benchmarks.stores import batches_of
 from benchmarks.table import RATE, SECONDS, MissingError, Row, awkward_row, scaled
 from eurosent.wire.connection import open_admin
+from eurosent.wire.extents import group_lag
 from eurosent.wire.posts import POSTS_A_RECORD, pack_batch
 from eurosent.wire.records import headers_for
 from eurosent.wire.rejects import pack_reject
 from eurosent.wire.scored import KIND, Arrival, pack_scored
 from eurosent.wire.sender import Sender
-from eurosent.wire.topics import ensure_topics, group_lag
+from eurosent.wire.topics import ensure_topics
 from eurosent_core import Classifier
 from eurosent_core.records import Batch, Reject
 from tests.cluster.harness import Cluster

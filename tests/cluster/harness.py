@@ -14,8 +14,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from eurosent.settings import load_settings
 from eurosent.store import open_store
 from eurosent.wire.connection import open_admin
-from eurosent.wire.extents import offsets_at
-from eurosent.wire.topics import ensure_topics, group_lag, names
+from eurosent.wire.extents import group_lag, offsets_at
+from eurosent.wire.topics import ensure_topics, names
 from tests.cluster.servers import Program, lasting_port
 from tests.support import EUROSENT, eurosent, wait_until
 

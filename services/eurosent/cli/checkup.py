@@ -101,8 +101,8 @@ def _contents(store: Store) -> str:
 
 def _kafka(settings: Settings) -> str:
     from eurosent.wire.connection import open_admin
-    from eurosent.wire.extents import committed, deleted_unread
-    from eurosent.wire.topics import group_lag, names, partition_counts, topic_config
+    from eurosent.wire.extents import committed, deleted_unread, group_lag
+    from eurosent.wire.topics import names, partition_counts, topic_config
 
     name = names(settings)
     with open_admin(settings) as admin:

@@ -1,14 +1,27 @@
 """Ask Kafka what it still holds, and where the groups stand."""
 
+import time
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from kafka import KafkaAdminClient, TopicPartition
 from kafka.admin import OffsetSpec
+from kafka.errors import (
+    CoordinatorLoadInProgressError,
+    CoordinatorNotAvailableError,
+    NotCoordinatorError,
+)
 
 from eurosent.store.offsets import Extent
-from eurosent.wire.connection import BrokerError
-from eurosent.wire.topics import Names, group_offsets, partition_counts
+from eurosent.wire.connection import CONNECT_TIMEOUT_S, BrokerError
+from eurosent.wire.topics import Names, partition_counts
+
+_NO_COORDINATOR_YET = (
+    CoordinatorLoadInProgressError,
+    CoordinatorNotAvailableError,
+    NotCoordinatorError,
+)
 
 
 def topic_id(admin: KafkaAdminClient, topic: str) -> str:
@@ -29,8 +42,36 @@ def offsets_at(
 
 def committed(admin: KafkaAdminClient, group: str, topic: str) -> dict[int, Any]:
     """Each has an `offset` and its `metadata`."""
-    found = group_offsets(admin, group).get(group, {})
+    found = _group_offsets(admin, group).get(group, {})
     return {p.partition: at for p, at in found.items() if p.topic == topic and at.offset >= 0}
+
+
+def _group_offsets(admin: KafkaAdminClient, group: str) -> Any:
+    """A new broker starts its group coordinator only when it is first asked for one."""
+    deadline = time.monotonic() + CONNECT_TIMEOUT_S
+    while time.monotonic() < deadline:
+        with suppress(*_NO_COORDINATOR_YET):
+            return admin.list_group_offsets(group)
+        time.sleep(0.2)
+    return admin.list_group_offsets(group)
+
+
+def group_lag(
+    admin: KafkaAdminClient,
+    group: str,
+    topic: str,
+    partitions: list[int],
+    before: float | None = None,
+) -> int:
+    """Records that the group has still to commit here: all, or those that arrived `before`."""
+    if not partitions:
+        return 0
+    read = {number: at.offset for number, at in committed(admin, group, topic).items()}
+    firsts = offsets_at(admin, topic, partitions, OffsetSpec.EARLIEST)
+    ends = offsets_at(admin, topic, partitions, OffsetSpec.LATEST)
+    if before is not None:
+        ends |= offsets_at(admin, topic, partitions, int(before * 1000))
+    return sum(max(end - max(firsts.get(n, 0), read.get(n, 0)), 0) for n, end in ends.items())
 
 
 def deleted_unread(admin: KafkaAdminClient, group: str, topic: str) -> int:

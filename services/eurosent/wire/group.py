@@ -15,8 +15,8 @@ from eurosent.wire.connection import (
     explained,
     open_admin,
 )
+from eurosent.wire.extents import group_lag
 from eurosent.wire.records import Record
-from eurosent.wire.topics import group_lag
 
 COMMIT_EVERY_S = 1
 LAG_EVERY_S = 5

@@ -5,11 +5,11 @@ from kafka import KafkaAdminClient, TopicPartition
 
 from eurosent.settings import Settings
 from eurosent.wire.connection import BrokerError, open_admin
+from eurosent.wire.extents import group_lag
 from eurosent.wire.topics import (
     SEGMENT_S,
     USUAL_KEEP_S,
     change_topics,
-    group_lag,
     names,
     partition_counts,
     topic_config,

@@ -1,22 +1,17 @@
-"""The topics and consumer groups: their names, their creation, and how far behind a group is."""
+"""The topics and consumer groups: their names, their creation and their settings."""
 
-import time
-from contextlib import suppress
 from typing import Any, NamedTuple
 
-from kafka import KafkaAdminClient, TopicPartition
-from kafka.admin import ConfigResource, OffsetSpec
+from kafka import KafkaAdminClient
+from kafka.admin import ConfigResource
 from kafka.errors import (
-    CoordinatorLoadInProgressError,
-    CoordinatorNotAvailableError,
     NoError,
-    NotCoordinatorError,
     TopicAlreadyExistsError,
     for_code,
 )
 
 from eurosent.settings import Settings
-from eurosent.wire.connection import CONNECT_TIMEOUT_S, BrokerError, open_admin
+from eurosent.wire.connection import BrokerError, open_admin
 from eurosent_core.counting.counts import DAY_S, HOUR_S
 
 MAX_CURSOR_BYTES = 8 * 1024 * 1024
@@ -33,12 +28,6 @@ _COMPACTED = {
     "segment.bytes": str(_CURSOR_SEGMENT_BYTES),
     "max.message.bytes": str(MAX_CURSOR_BYTES),
 }
-
-_NO_COORDINATOR_YET = (
-    CoordinatorLoadInProgressError,
-    CoordinatorNotAvailableError,
-    NotCoordinatorError,
-)
 
 
 class Names(NamedTuple):
@@ -131,40 +120,3 @@ def partition_counts(admin: KafkaAdminClient) -> dict[str, int]:
 def topic_config(admin: KafkaAdminClient, topic: str) -> dict[str, Any]:
     described = admin.describe_configs([ConfigResource("TOPIC", topic)], config_filter="all")
     return {key: entry["value"] for key, entry in described["topic"][topic].items()}
-
-
-def group_lag(
-    admin: KafkaAdminClient,
-    group: str,
-    topic: str,
-    partitions: list[int],
-    before: float | None = None,
-) -> int:
-    """Records that the group has still to commit here: all, or those that arrived `before`."""
-    places = [TopicPartition(topic, partition) for partition in partitions]
-    if not places:
-        return 0
-    committed = group_offsets(admin, group).get(group, {})
-    firsts = admin.list_partition_offsets(dict.fromkeys(places, OffsetSpec.EARLIEST))
-    ends = admin.list_partition_offsets(dict.fromkeys(places, OffsetSpec.LATEST))
-    if before is not None:
-        later = admin.list_partition_offsets(dict.fromkeys(places, int(before * 1000)))
-        ends |= {place: first for place, first in later.items() if first.offset >= 0}
-    return sum(
-        max(
-            ends[place].offset
-            - max(firsts[place].offset, committed.get(place, firsts[place]).offset),
-            0,
-        )
-        for place in places
-    )
-
-
-def group_offsets(admin: KafkaAdminClient, group: str) -> Any:
-    """A new broker starts its group coordinator only when it is first asked for one."""
-    deadline = time.monotonic() + CONNECT_TIMEOUT_S
-    while time.monotonic() < deadline:
-        with suppress(*_NO_COORDINATOR_YET):
-            return admin.list_group_offsets(group)
-        time.sleep(0.2)
-    return admin.list_group_offsets(group)
