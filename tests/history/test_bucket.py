@@ -74,7 +74,13 @@ def test_a_bucket_that_refuses_stops_the_commit_and_shows_no_secret(server, tmp_
         assert store.totals().read == 0
 
 
-@pytest.mark.parametrize("url", [f"s3://a:{SECRET}@b/c?colour=blue", f"ftp://a:{SECRET}@b/c"])
+@pytest.mark.parametrize(
+    "url",
+    [
+        f"s3://a:{SECRET}@b/c?endpoint_override=127.0.0.1:1&region=x&colour=blue",
+        f"ftp://a:{SECRET}@b/c",
+    ],
+)
 def test_an_address_that_cannot_be_used_is_refused_without_being_quoted(server, tmp_path, url):
     with pytest.raises(InputError, match="s3://BUCKET/PREFIX") as refusal:
         keep_history(None, load_settings(data_dir=tmp_path, history_url=url))
