@@ -72,10 +72,12 @@ class Settings(SourceSettings, WebSettings, DeliverySettings, ClusterSettings, B
         if not self.topics:
             return {}
         from eurosent_core.model.file import load_model
-        from eurosent_core.text.trie import is_built_in
+        from eurosent_core.text.topics import widens_relevance
 
         lexicon = load_model(self.model).lexicon
-        return {name: words for name, words in self.topics.items() if is_built_in(name, lexicon)}
+        return {
+            name: words for name, words in self.topics.items() if widens_relevance(name, lexicon)
+        }
 
     def press_names(self) -> list[str]:
         """The sources whose relevant posts keep their text for as long as the counts."""

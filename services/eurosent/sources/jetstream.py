@@ -27,7 +27,7 @@ from eurosent.runtime.outgoing import (
 )
 from eurosent.settings import Settings
 from eurosent.sources.firehose import Firehose
-from eurosent.sources.keywords import Keywords, default_keywords
+from eurosent.sources.keywords import DefaultKeywords, Keywords
 from eurosent.sources.server_time import clock_lead, clock_warning
 from eurosent.sources.source import Check, Cursor, Update, read_cursor, still_trying
 from eurosent_core.alerts.explain import duration
@@ -226,6 +226,10 @@ async def _read_slice(socket: "aiohttp.ClientWebSocketResponse[bool]") -> list[b
 def from_settings(settings: Settings, clock: Clock) -> Jetstream:
     # Beside the user's own `keywords`, a new topic's words would let more relevant posts through
     # and so change `all`. The default keywords let them all through already.
-    topics = settings.extended_topics() if settings.keywords else settings.topics
-    keywords = itertools.chain(settings.keywords or default_keywords(), *topics.values())
-    return Jetstream(settings.jetstream_urls, Keywords(keywords), clock)
+    if settings.keywords:
+        keywords = Keywords(
+            itertools.chain(settings.keywords, *settings.extended_topics().values())
+        )
+    else:
+        keywords = DefaultKeywords(itertools.chain(*settings.topics.values()), settings.model)
+    return Jetstream(settings.jetstream_urls, keywords, clock)

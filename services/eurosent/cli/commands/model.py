@@ -13,6 +13,7 @@ from eurosent_core.errors import InputError
 if TYPE_CHECKING:
     from eurosent.files.posts.labelled import Labelled
     from eurosent_core.model.file import Model
+    from eurosent_core.text.language_packs import LanguagePack
     from eurosent_core.training.examples import LabelledText
 
 app = typer.Typer()
@@ -40,22 +41,38 @@ def _chosen_model(path: Path | None) -> "Model":
     return load_model(path or load_settings().model)
 
 
+def _read_packs(folders: list[Path]) -> dict[str, "LanguagePack"]:
+    from eurosent_core.text.language_packs import read_pack
+    from eurosent_core.text.tags import language_of_tag
+
+    packs = {}
+    for folder in folders:
+        if not (code := language_of_tag(folder.resolve().name)):
+            raise InputError(
+                f"--language {folder}: name the folder for its language's ISO code, such as pt."
+            )
+        packs[code] = read_pack(folder)
+    return packs
+
+
 def _trainer(
-    recipe: str, base: "Model | None", lexicon_file: Path | None
+    recipe: str, base: "Model | None", lexicon_file: Path | None, pack_folders: list[Path]
 ) -> Callable[[list["LabelledText"]], "Model"]:
-    from eurosent_core.text.lexicon import built_in_lexicon, read_lexicon
+    from eurosent_core.text.lexicon import read_lexicon
     from eurosent_core.training.corrections import train_on_top
     from eurosent_core.training.examples import texts_of
     from eurosent_core.training.linear import on_topic, train_linear
 
     lexicon = read_lexicon(lexicon_file) if lexicon_file else None
+    packs = _read_packs(pack_folders)
     if recipe == "default":
         if base:
-            return lambda examples: train_on_top(base, examples, lexicon)
-        whole = built_in_lexicon().extended(lexicon) if lexicon else None
-        return lambda examples: train_linear(examples, lexicon=whole)
-    if base or lexicon:
-        raise InputError("--base and --lexicon go with the default recipe only. Drop --recipe.")
+            return lambda examples: train_on_top(base, examples, lexicon, packs)
+        return lambda examples: train_linear(examples, lexicon=lexicon, more_packs=packs)
+    if base or lexicon or packs:
+        raise InputError(
+            "--base, --lexicon and --language go with the default recipe only. Drop --recipe."
+        )
     from eurosent_core.lab.fit import fit_model
     from eurosent_core.lab.recipes import load_recipe
 
@@ -82,6 +99,10 @@ def train(
         typer.Option(metavar="default|FILE", help="Correct this model instead of starting afresh."),
     ] = None,
     lexicon: Annotated[Path | None, typer.Option(help="More lexicon phrases, in TOML.")] = None,
+    language: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FOLDER", help="Add this language pack. May be repeated."),
+    ] = None,
     check: Annotated[bool, typer.Option(help="Score the model on held-out examples.")] = True,
 ) -> None:
     """Build a model file from labelled posts."""
@@ -94,7 +115,7 @@ def train(
     if out.is_dir() or out.resolve() in [file.resolve() for file in files]:
         raise InputError(f"--out {out} is a folder or a training file. Name a new model file.")
     old = load_model(base) if base else None
-    fit = _trainer(recipe, old, lexicon)
+    fit = _trainer(recipe, old, lexicon, language or [])
     labelled = read_labelled(files, reading, on_note=note)
     rows = [row for row, source in enumerate(labelled.sources) if may_train_on(source)]
     if not rows:
