@@ -140,7 +140,7 @@ def test_files_that_each_number_their_posts_from_one_lose_none_across_restarts(t
 
     write_day(tmp_path, "a.csv", 3)
     write_day(tmp_path, "copy.csv", 1)
-    assert restart() == (60, 125)
+    assert restart() == (30, 125)
     assert restart() == (0, 125)
 
 
@@ -157,7 +157,7 @@ def test_a_file_with_no_text_column_is_named_as_the_cause(tmp_path):
     assert [beat.detail for beat in last.named_sources] == [""]
 
 
-@pytest.mark.parametrize(("kept", "again"), [(0, range(4)), (1, range(4)), (3, [3])])
+@pytest.mark.parametrize(("kept", "again"), [(0, range(4)), (1, [1, 2, 3]), (3, [3])])
 def test_a_file_replaced_by_other_posts_under_the_same_numbers_is_read_again(tmp_path, kept, again):
     def save(rows):
         lines = [f"{n},2012-07-{day}T10:0{n}:00Z,News {n} of day {day}\n" for n, day in rows]
@@ -182,3 +182,59 @@ def test_a_rotated_file_is_not_read_again_under_its_new_name(tmp_path):
 
     assert (ids(first), ids(second)) == ([20, 21, 22], [23, 24])
     assert ids(updates_of(tmp_path, cursor=second[-1].cursor)) == []
+
+
+REWRITES = {
+    "newest first": (range(59, -1, -1), range(84, -1, -1)),
+    "rolling": (range(60), range(33, 85)),
+    "rolling, newest first": (range(59, -1, -1), range(84, 32, -1)),
+    "shuffled": (range(60), random.Random(1).sample(range(85), 85)),
+    "with late posts": (range(0, 60, 2), range(60)),
+}
+
+
+@pytest.mark.parametrize(("old", "new"), REWRITES.values(), ids=REWRITES)
+def test_a_rewritten_file_gives_only_its_new_posts_wherever_it_is_stopped(tmp_path, old, new):
+    cursor = updates_of(write(tmp_path / "a.jsonl", old))[-1].cursor
+    (tmp_path / "a.jsonl").unlink()
+    write(tmp_path / "b.jsonl", new)
+    whole = updates_of(tmp_path, cursor=cursor)
+
+    assert ids(whole) == [n for n in new if n not in old]
+    for place, update in enumerate(whole):
+        assert ids(whole[: place + 1] + updates_of(tmp_path, cursor=update.cursor)) == ids(whole)
+
+
+def test_a_large_rolling_export_repeats_under_a_thousandth_and_its_cursor_is_small(tmp_path):
+    cursor = updates_of(write(tmp_path / "a.jsonl", range(5000)))[-1].cursor
+    updates = updates_of(write(tmp_path / "a.jsonl", range(1002, 5020)), cursor=cursor)
+
+    assert ids(updates) == [1002, 1003, 1004, *range(5000, 5020)]
+    assert max(len(update.cursor) for update in updates) < 50_000
+
+
+def test_no_rewrite_loses_a_post_and_no_added_end_repeats_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "PARTS", 5)
+    chance, path, numbers, seen, cursor = random.Random(2), tmp_path / "a.jsonl", [], set(), None
+    for _ in range(20):
+        added = chance.sample(sorted(set(range(2000)) - seen), 15)
+        grown = chance.choice([numbers + added, added + numbers, None])
+        numbers = grown or sorted(chance.sample(numbers, max(len(numbers) - 15, 0)) + added)
+        updates = updates_of(write(path, numbers), cursor=cursor)
+        assert ids(updates) == added if grown else set(ids(updates)) >= set(added)
+        seen, cursor = seen | set(added), updates[-1].cursor
+
+
+def test_a_deletion_is_handed_over_even_if_no_post_is_new(tmp_path):
+    def event(operation, **more):
+        commit = {"operation": operation, "collection": "app.bsky.feed.post", "rkey": "1", **more}
+        line = {"did": "did:a", "time_us": T * 10**6, "kind": "commit", "commit": commit}
+        return msgspec.json.encode(line) + b"\n"
+
+    created = event("create", record={"text": "Euro"})
+    (tmp_path / "a.jsonl").write_bytes(created)
+    cursor = updates_of(tmp_path)[-1].cursor
+    (tmp_path / "a.jsonl").write_bytes(created + event("delete"))
+    batches = [update.batch for update in updates_of(tmp_path, cursor=cursor)]
+
+    assert [(len(each.posts), len(each.deletions)) for each in batches] == [(0, 1), (0, 0)]
