@@ -20,6 +20,7 @@ from benchmarks.peers.readers import PEERS, X_TIME
 from benchmarks.table import RATE, Row, cpu_seconds, medians, need_data, print_table, scaled
 from eurosent.files.options import ReadOptions
 from eurosent.files.posts.archive import read_archive
+from eurosent.files.values.garbled import mended
 from tests.support import SHARED
 
 SMALL, LARGE = 1000, 100_000
@@ -29,8 +30,9 @@ GREEK = str.maketrans("abcdefghiklmnoprstuvwxyz", "αβψδεφγηικλμνο�
 def headlines(count):
     with gzip.open(need_data(SHARED / "data/streams/reuters-europe-2007-2013.jsonl.gz")) as lines:
         found = list(map(json.loads, islice(lines, count)))
+    texts = mended([post["text"] for post in found])  # the peers mend nothing
     return [
-        {"id": str(10**18 + number), "time": post["time"], "text": post["text"]}
+        {"id": str(10**18 + number), "time": post["time"], "text": texts[number]}
         for number, post in enumerate(found)
     ]
 

@@ -36,9 +36,15 @@ from tests.mocks.x import STREAM
 from tests.support import write_posts
 
 LAST = "That is all for the eurozone"
-_SPELLINGS = [re.escape(each) for keyword in default_keywords() for each in expand(keyword)]
-_WANTED = re.compile(rf"\b(?:{'|'.join(_SPELLINGS)})\b")
+_SPELLINGS = [each.lower() for keyword in default_keywords() for each in expand(keyword)]
+_WORD = re.compile(r"\w+")
+# The peer looks for single words only, which is less work than our phrases and compounds.
+_WANTED = {each for each in _SPELLINGS if _WORD.fullmatch(each)}
 _TAG = re.compile("<[^>]*>")
+
+
+def is_wanted(text):
+    return not _WANTED.isdisjoint(_WORD.findall(text.lower()))
 
 
 @contextmanager
@@ -61,7 +67,7 @@ def apart(mock):
 
 
 class Bluesky:
-    name, peer = "bluesky", "aiohttp, json and one regular expression"
+    name, peer = "bluesky", "aiohttp, json and a set of words"
 
     def serve(self, posts):
         return apart(JetstreamMock([json.dumps(post_event(post)) for post in posts], silent=True))
@@ -78,7 +84,7 @@ class Bluesky:
             ):
                 async for message in socket:
                     event = json.loads(message.data)
-                    if _WANTED.search((text := event["commit"]["record"]["text"]).lower()):
+                    if is_wanted(text := event["commit"]["record"]["text"]):
                         kept.append((datetime.fromtimestamp(event["time_us"] / 1e6, UTC), text))
                     if text == LAST:
                         return
@@ -215,7 +221,7 @@ def rows():
     gc.set_threshold(50_000, 5, 5)  # as the command line does
     yield from source_rows(Bluesky(), 500, scaled(40_000))
     texts = enumerate(inputs.ordinary(scaled(60_000)))
-    chatter = [text for n, text in texts if not (n % 150 and _WANTED.search(text.lower()))]
+    chatter = [text for n, text in texts if not (n % 150 and is_wanted(text))]
     yield source_row(Bluesky(), "of which 1% has a keyword", chatter, 1)
     yield from source_rows(Feeds(), 50, scaled(2000))
     yield from source_rows(X(), 500, scaled(20_000))

@@ -29,6 +29,8 @@ def ran(tmp_path_factory):
     write_posts(folder / "posts.jsonl", POSTS)
     with running(folder, "run", sources="files", files="posts.jsonl") as run:
         wait_until(lambda: run.distinct() == len(POSTS))
+        # Sooner than the minute after which live posts are merged.
+        wait_until(lambda: len(list(folder.glob("eurosent-data/history/day=*"))) == 30, 50)
         with stored(folder) as store:
             wait_until(lambda: (store.progress().closed_to or 0) > POSTS[-1].time.timestamp())
     replay = ["replay", "posts.jsonl", "--model", "new.model", "--out", "replayed"]

@@ -38,6 +38,7 @@ class History:
     def __init__(self, store: Store, folder: Folder) -> None:
         self.store, self.folder, self.files = store, folder, ParquetFiles(folder)
         self.records = HistoryRecords(store)
+        self.appended = 0  # rows, by this process
 
     def append(self, batches: Sequence[Scored], deletions: Sequence[Deletion], now: int) -> int:
         """Write a piece, and return its number. A commit that is tried again replaces its own."""
@@ -48,6 +49,7 @@ class History:
         keys = piece["key"].drop_null().to_numpy().tobytes()
         number = xxh3_64_intdigest(keys + pack(deletions)) % LAST_KEY
         self.files.write(piece_name(number), piece)
+        self.appended += len(piece)
         return number
 
     def committed_pieces(self) -> dict[int, File]:

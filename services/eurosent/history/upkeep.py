@@ -57,12 +57,12 @@ def merge(
         posts, days = posts.take(order), bucket_start(times[order], DAY_S)
         edges = [*run_starts(days).tolist(), len(days)]
         for start, end in pairwise(edges):
+            if not go_on():
+                return
             _add_to_day(history, int(days[start]), posts[start:end])
         for piece in some:
             if piece.name not in files.damaged:
                 files.remove(piece.name)
-        if not go_on():
-            return
 
 
 def _pending_deletions(history: History) -> Table:

@@ -15,8 +15,9 @@ from eurosent.store import StoreError
 from eurosent_core.counting.counts import HOUR_S
 
 MERGE_EVERY_S = 60
+LOAD_POSTS, MOST_WAITING = 1000, 100_000
 RETRY_S = 5
-LAST_MERGE_S = 3
+LAST_MERGE_S = 5
 
 
 @asynccontextmanager
@@ -48,6 +49,7 @@ class Upkeep:
     async def run(self) -> None:
         service = self._service
         while not service.stop.is_set():
+            merged = self._history.appended
             try:
                 await asyncio.to_thread(self.step)
             except StoreError as error:
@@ -55,14 +57,25 @@ class Upkeep:
                 await service.pause(RETRY_S)
             else:
                 service.recover("history")
-                await service.pause(MERGE_EVERY_S)
+                await self._wait_for_next_merge(merged)
+
+    async def _wait_for_next_merge(self, merged: int) -> None:
+        """A load is merged as it goes and when it ends, since a stop leaves little time for it."""
+        for _ in range(MERGE_EVERY_S):
+            before = self._history.appended
+            await self._service.pause(1)
+            waiting, has_ended = self._history.appended - merged, self._history.appended == before
+            if self._service.stop.is_set() or waiting >= (
+                LOAD_POSTS if has_ended else MOST_WAITING
+            ):
+                return
 
     async def finish(self) -> None:
         """After the last commit, so that other programs find everything in the parts."""
         until = time.monotonic() + LAST_MERGE_S
 
         def merge_rest() -> None:
-            with suppress(StoreError), sole_writer(self._history, LAST_MERGE_S / 2):
+            with suppress(StoreError), sole_writer(self._history, LAST_MERGE_S - 1):
                 pieces = [*self._history.committed_pieces().values()]
                 merge(self._history, pieces, lambda: time.monotonic() < until)
 
