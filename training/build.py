@@ -34,8 +34,8 @@ REUTERS_PERIOD = ("2007-01-01", "2012-12-31")
 # A term that under three posts hold teaches little, and enough of them would spell a post out.
 RECIPE = Recipe(min_frequency=3)
 FEWEST_POSTS_OF_A_WORD = 2
-# In log-odds, chosen on held-out weeks. Dropping a story, or calling it neutral, loses its news.
-RELEVANCE_LEAD, NEUTRAL_HANDICAP = 0.0, 0.0
+# In log-odds, for the two English domains, where company news too often passes for neutral.
+NEUTRAL_HANDICAP = 0.125
 
 
 def learn_languages(examples: Sequence[LabelledText], english: Sequence[str]) -> LanguageSet:
@@ -62,8 +62,7 @@ def fit_relevance(
     judged = judged_of(examples)
     judged += without_homes(judged, languages) + from_chatter(judged, chatter, languages)
     rows = GateRows(judged, languages)
-    gate = fit_gate(judged, rows, blank_gate(rows.frequent_clues(RECIPE.min_frequency)))
-    return structs.replace(gate, bias=gate.bias + RELEVANCE_LEAD)
+    return fit_gate(judged, rows, blank_gate(rows.frequent_clues(RECIPE.min_frequency)))
 
 
 def fit(
@@ -73,7 +72,7 @@ def fit(
     gate = fit_relevance(examples, chatter, languages)
     model = fit_tone(on_topic(examples), RECIPE, languages, gate)
     assert model.bias is not None
-    model.bias[-1, NEUTRAL] -= NEUTRAL_HANDICAP
+    model.bias[:2, NEUTRAL] -= NEUTRAL_HANDICAP
     return model
 
 

@@ -1,7 +1,7 @@
 """The learning curve: `python -m training.curve [--plot FILE]`.
 
 Holds out `eurozone-train`, a random sample of headlines, and adds ever more of the other
-euro-area examples to the general sets. No test set is scored.
+older English euro-area examples to the general sets. No test set is scored.
 """
 
 import argparse
@@ -41,7 +41,7 @@ def main() -> None:
     sets = {source.name: source.examples for source in load_sources(options.data)}
     held_out = sets.pop("eurozone")
     general = [example for name in GENERAL_WEIGHTS for example in sets.pop(name)]
-    pool = [example for examples in sets.values() for example in examples]
+    pool = [*sets["written"], *sets["reuters"]]
     pool = list(compress(pool, ~near_copies(texts_of(pool), texts_of(held_out))))
     random.Random(0).shuffle(pool)
     print("| euro-area examples | accuracy | polar accuracy |\n|---|---|---|")

@@ -27,8 +27,8 @@ REUTERS_STREAM = "streams/reuters-europe-2007-2013.jsonl.gz"
 TEST_ERA, ENGLISH_TEST_ERA = "2013", "2025"
 NEAR_COPY = 0.75  # Jaccard similarity of two texts' sets of stems
 GENERAL_WEIGHTS = {"tfns": 1.5, "sentfin": 1.0, "finentity": 1.0}
-REUTERS_WEIGHT, WRITTEN_WEIGHT = 1.0, 1.5
-HEADLINE_WEIGHT, TODAYS_WRITTEN_WEIGHT, BLUESKY_WEIGHT, ECOSENT_WEIGHT = 1.5, 1.0, 3.0, 0.5
+REUTERS_WEIGHT, WRITTEN_WEIGHT = 0.7, 1.5
+HEADLINE_WEIGHT, TODAYS_WRITTEN_WEIGHT, BLUESKY_WEIGHT, ECOSENT_WEIGHT = 2.0, 1.0, 3.0, 0.1
 _TWEET_STEP = 8
 _STEMS = TextRules(
     drop_stop_words=True, ngrams=1, numbers=False, marks=False, emoji=False,

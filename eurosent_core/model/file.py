@@ -36,7 +36,8 @@ MAX_UNPACKED_BYTES = 2 << 30
 MAX_UNPACK_RATIO, UNPACK_ALLOWANCE_BYTES = 500, 64 << 20
 MAX_LEXICON_SPELLINGS = 500_000
 LARGEST_WEIGHT = 1e18  # sums and differences of these still fit in 32 bits
-DOMAINS = 2  # general news, and the euro area's
+DOMAINS = 3  # general news, the euro area's in English, and the euro area's in other languages
+_FORMAT_1_DOMAINS = 2
 
 
 class Head(Struct, frozen=True):
@@ -278,7 +279,7 @@ def _unpack(members: dict[str, bytes]) -> Model:
             raise ValueError(f"{name} does not fit the vocabulary")
         return np.ascontiguousarray(loaded)
 
-    linear = manifest.head is None
+    linear, domains = manifest.head is None, DOMAINS if packs else _FORMAT_1_DOMAINS
     return Model(
         manifest.recipe,
         manifest.vocabulary,
@@ -286,8 +287,8 @@ def _unpack(members: dict[str, bytes]) -> Model:
         manifest.classes,
         manifest.lexicon,
         manifest.gate,
-        array("weights", "<f4", DOMAINS, terms, len(CLASSES)) if linear else None,
-        array("bias", "<f4", DOMAINS, len(CLASSES)) if linear else None,
+        array("weights", "<f4", domains, terms, len(CLASSES)) if linear else None,
+        array("bias", "<f4", domains, len(CLASSES)) if linear else None,
         None if manifest.head is None else Head(manifest.head, members["head"]),
         manifest.languages,
         manifest.data,

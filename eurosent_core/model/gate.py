@@ -17,6 +17,7 @@ from eurosent_core.text.phrases import ADDED_WORD, CUE, CUES, LEXICON_CUES
 _AREA, _COUNTRY, _ECONOMY, _LINKED = CUE["area"], CUE["country"], CUE["economy"], CUE["linked"]
 ANCHORS = _AREA | _COUNTRY | CUE["europe"] | CUE["currency"]
 _HOME, _TRADE = CUE["home"], CUE["trade"]
+_LONG, _NOT_ENGLISH = CUE["long"], CUE["not English"]
 _MAY_BEAR = ANCHORS | _HOME | _TRADE | CUE["energy"]
 _NEVER_ECONOMIC = CUE["sport"] | CUE["travel"] | CUE["spam"]
 # Posts on British politics and lists of tickers name Europe in passing far more often in live
@@ -25,6 +26,10 @@ _UK, _CASHTAG, _CAMPAIGN = CUE["uk"], CUE["cashtag"], CUE["campaign"]
 _IN_PASSING = _UK | _CASHTAG | _CAMPAIGN
 _BALLOT, _EUROPE = CUE["ballot"], CUE["europe"]
 _UK_MARGIN, _CASHTAG_MARGIN, _CAMPAIGN_MARGIN, _VAGUE_MARGIN = 1.5, 2.5, 2.0, 2.0
+# The longer a person's post, the likelier it is to hold a place and an economic word by chance.
+_LONG_MARGIN = 1.2
+# A member's name is no evidence of economics.
+_NO_SUBJECT, _NO_SUBJECT_MARGIN = CUE["no subject"], 1.0
 # "Eurozone debt" or "European stocks" is the post's subject, whatever its tags,
 # unless it names Britain too.
 _SUBJECT = _AREA | _LINKED
@@ -98,13 +103,20 @@ def margin(cues: int) -> float:
         + (_CASHTAG_MARGIN - _CASHTAG_BONUS * is_subject) * (cues & _CASHTAG != 0)
         + (_CAMPAIGN_MARGIN - _CAMPAIGN_BONUS * is_subject) * _is_campaigning(cues)
         + _VAGUE_MARGIN * (cues & (ANCHORS | _ECONOMY) == _EUROPE)
+        + _LONG_MARGIN * (cues & (_LONG | _HOME | _AREA) == _LONG)
+        + _NO_SUBJECT_MARGIN * (cues & (_NO_SUBJECT | _HOME | _COUNTRY) == _NO_SUBJECT | _COUNTRY)
         - _AREA_BONUS * (cues & (_AREA | _OTHER_SUBJECTS) == _AREA)
     )
 
 
 @kernel
 def domain_of(cues: int) -> int:
-    """Which weights a post is read with: 1 for euro-area or general economic news, else 0."""
+    """Which weights a post is read with: 1 for euro-area or general economic news, else 0.
+
+    Outside English it is 2, since all the examples there are of the first kind.
+    """
+    if cues & _NOT_ENGLISH:
+        return 2
     return int(cues & (ANCHORS | _HOME | _TRADE) != 0 or cues & (_ECONOMY | _ELSEWHERE) == _ECONOMY)
 
 

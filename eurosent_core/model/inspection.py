@@ -7,15 +7,17 @@ import numpy as np
 
 from eurosent_core.model.file import Model
 from eurosent_core.records import CLASSES
+from eurosent_core.text.language_packs import ENGLISH
 
 STRONGEST = 15
 
 
 def strongest_terms(model: Model) -> dict[str, list[dict[str, Any]]]:
-    """For euro-area news: the terms that most favour each class over the others."""
+    """For euro-area news in the first language: the terms that most favour each class."""
     if model.weights is None:
         return {}
-    weights = model.weights[-1].astype(float)
+    domain = 1 if model.languages[0] == ENGLISH else -1
+    weights = model.weights[domain].astype(float)
     weights -= weights[:, [CLASSES.index(name) for name in model.classes]].mean(axis=1)[:, None]
     return {
         name: [

@@ -29,7 +29,7 @@ class Linear:
         taken = np.flatnonzero(columns.keys)
         slots[taken, 0] = columns.keys[taken]
         pairs = self._weights.view(np.int64)[:, :, 0]
-        slots[taken, 1:] = pairs.take(columns.columns[taken], axis=1).T
+        slots[taken, 1 : 1 + len(weights)] = pairs.take(columns.columns[taken], axis=1).T
         self._slots = slots.ravel()
 
     def of_rows(self, rows: Rows, domains: Bytes, out: Floats) -> None:

@@ -15,18 +15,21 @@ LEXICON_CUES = (
     "sport", "travel", "spam", "price", "uk", "abroad", "plain",
 )  # fmt: skip
 # The rest are no lexicon's to give. "home" is an outlet in a member country, "unplaced" one of its
-# headlines that names no place, "long" a post longer than a headline, and each other a topic.
+# headlines that names no place, "long" a post longer than a headline, and "no subject" one
+# with no sign of economics or government. _THEMES are topics.
 _THEMES = (
     "ecb", "jobs", "growth", "inflation", "debt", "banks", "markets", "trade", "energy", "politics",
     "housing",
 )  # fmt: skip
-CUES = (*LEXICON_CUES, "home", "unplaced", "long", *_THEMES)
+CUES = (*LEXICON_CUES, "home", "unplaced", "long", "no subject", "not English", *_THEMES)
 CUE = {name: 1 << place for place, name in enumerate(CUES)}
 THEME_CUE = {name: CUE[name] for name in _THEMES}
 _HIDING, _CURRENCY, _PRICE, _CASHTAG = CUE["sport"], CUE["currency"], CUE["price"], CUE["cashtag"]
 _PLACE, _ECONOMY = CUE["area"] | CUE["country"], CUE["economy"]
 _LINKED, _HOME, _ABROAD = CUE["linked"], CUE["home"], CUE["abroad"]
 _LONG, _LONGEST_HEADLINE = CUE["long"], 22
+_NO_SUBJECT = CUE["no subject"]
+_ANY_SUBJECT = _ECONOMY | _CURRENCY | CUE["area"] | CUE["politics"]
 _ANY_PLACE = _PLACE | CUE["europe"] | CUE["uk"] | _ABROAD
 _AT_HOME = CUE["country"] | CUE["unplaced"]
 # A post's home is a member's topic bit, or one of these.
@@ -204,6 +207,7 @@ def match(
         while rest:
             post_cues |= theme_cues[trailing_zeros(rest)]
             rest &= rest - 1
+        post_cues |= _NO_SUBJECT * (post_cues & _ANY_SUBJECT == 0)
         post_cues, post_topics = _with_home(post_cues, post_topics, homes[post])
         cues[post] = post_cues & cue_mask | ADDED_WORD * (more & 1)
         topics[post], more_topics[post] = post_topics | own_topics, more >> 1

@@ -26,7 +26,7 @@ from eurosent_core.text.forms import (
     stand_in,
 )
 from eurosent_core.text.identify import NO_TAG, Identifier
-from eurosent_core.text.language_packs import Grammar, LanguageSet
+from eurosent_core.text.language_packs import ENGLISH, Grammar, LanguageSet
 from eurosent_core.text.packing import PackedTexts
 from eurosent_core.text.phrases import UNLISTED
 from eurosent_core.text.rules import TextRules, load_stemmer
@@ -48,6 +48,7 @@ from eurosent_core.text.words import (
 Tags = Sequence[str | None] | None
 
 _MAX_PART = (1 << PART_BITS) - 1
+_FORM_SLOTS = 1 << 18  # six languages have more everyday words than a smaller cache holds
 
 
 class Reading(NamedTuple):
@@ -110,8 +111,10 @@ class Reader:
         self._cue_mask = (
             1 << len(phrases.LEXICON_CUES if languages.is_format_1 else phrases.CUES)
         ) - 1
+        foreign = phrases.CUE["not English"] & self._cue_mask
+        self._language_cues = np.array([foreign * (code != ENGLISH) for code in self._codes])
         self._identifier = Identifier(languages)
-        self.tokeniser = Tokeniser()
+        self.tokeniser = Tokeniser(_FORM_SLOTS)
         nots = [word for grammar in self._grammars for word in grammar.spellings_of_not]
         self.tokeniser.pin([*self._phrasebook.named_tokens(), *nots])
         self._start_afresh()
@@ -153,6 +156,7 @@ class Reader:
             scratch("openings", count + LANES, np.uint8), scratch("firsts", count, np.int32),
             listed, phrase_starts, cues, topics, more_topics,
         )  # fmt: skip
+        cues |= self._language_cues.take(langs)
 
         room = features.most_features(count, found, posts)
         keys = scratch("keys", room, np.int64)

@@ -30,8 +30,6 @@ _MARK_ROLES = {",": "pause", "(": "pause", ")": "pause", "?": "question"}
 _MARK_ROLES |= dict.fromkeys(";:|.!", "stop")
 _NOT_ONLY_WORDS = re.compile(r"[\d$@]")
 
-is_built_in = widens_relevance
-
 
 class Trie(NamedTuple):
     roots: Ids

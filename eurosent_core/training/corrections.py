@@ -16,7 +16,7 @@ from scipy.sparse import csr_matrix
 from eurosent_core.errors import InputError
 from eurosent_core.kernels.arrays import Flags, Floats
 from eurosent_core.model.classifier import BaseClassifier
-from eurosent_core.model.file import DOMAINS, Model
+from eurosent_core.model.file import Model
 from eurosent_core.model.result import Classification
 from eurosent_core.model.terms import count_terms, weigh
 from eurosent_core.records import CLASSES
@@ -163,6 +163,7 @@ def _correct_relevance(base: Model, judged: Sequence[LabelledText]) -> Model:
 
 
 def _correct_labels(base: Model, taught: Sequence[LabelledText]) -> Model:
+    assert base.weights is not None
     texts, wanted = texts_of(taught), [CLASSES.index(example.label) for example in taught]
     counts, names = count_terms(texts, base.recipe.text, base.language_set, langs_of(taught))
     column_of = {name: column for column, name in enumerate(base.vocabulary)}
@@ -171,7 +172,7 @@ def _correct_labels(base: Model, taught: Sequence[LabelledText]) -> Model:
     layout = (counts.data, columns[counts.indices], counts.indptr)
     counts = csr_matrix(layout, shape=(len(texts), len(vocabulary)))
     idf = np.r_[base.idf, np.full(len(vocabulary) - known, base.idf.max())]
-    start = np.zeros((DOMAINS, len(vocabulary) + 1, len(CLASSES)))
+    start = np.zeros((len(base.weights), len(vocabulary) + 1, len(CLASSES)))
     start[:, :known], start[:, -1] = base.weights, base.bias
     prior_sds = priors_of(vocabulary) * _leeway(np.r_[idf, 0], idf.max())
     matrix = weigh(counts, base.recipe.weighting, idf)

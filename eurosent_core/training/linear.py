@@ -1,4 +1,4 @@
-"""Train the default kind of model: a linear one with weights for two domains.
+"""Train the default kind of model: a linear one with weights for each domain.
 
 Each term has a weight that all news shares, and a correction for each domain, so that general
 finance teaches the euro-area reading without overruling it (Daumé 2007).
@@ -81,16 +81,17 @@ def fit_domains(
     """Weights [domain, term, class], from and near `start`. The last term is the bias."""
     matrix = hstack([matrix, np.ones((len(examples), 1))], format="csr")
     offsets = np.stack([matrix @ weights for weights in start])[domains, np.arange(len(examples))]
-    own = [csr_matrix(matrix.multiply((domains == domain)[:, None])) for domain in range(DOMAINS)]
+    count = len(start)
+    own = [csr_matrix(matrix.multiply((domains == domain)[:, None])) for domain in range(count)]
     stacked = hstack([matrix, *own], format="csr")
     stacked.eliminate_zeros()
     used = np.flatnonzero(document_frequency(stacked))
-    all_prior_sds = np.concatenate([prior_sds, *[prior_sds * DOMAIN_SHARE] * DOMAINS])
+    all_prior_sds = np.concatenate([prior_sds, *[prior_sds * DOMAIN_SHARE] * count])
     targets = np.array([CLASSES.index(example.label) for example in examples])
     row_weights = np.array([example.weight for example in examples])
     change = np.zeros((stacked.shape[1], len(CLASSES)))
     change[used] = fit_softmax(stacked[:, used], targets, row_weights, all_prior_sds[used], offsets)
-    change = change.reshape(1 + DOMAINS, -1, len(CLASSES))
+    change = change.reshape(1 + count, -1, len(CLASSES))
     return np.asarray(start + change[0] + change[1:])
 
 

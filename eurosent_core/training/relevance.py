@@ -17,7 +17,7 @@ from eurosent_core.text.rules import TextRules
 from eurosent_core.training.examples import LabelledText, homes_of, langs_of, texts_of
 from eurosent_core.training.softmax import fit_softmax
 
-WORD_SD, CUE_SD, PAIR_SD = 1.8, 0.7, 0.25
+WORD_SD, CUE_SD, PAIR_SD = 1.5, 0.7, 0.2
 _PLAIN_RULES = TextRules(stemmer="none", ngrams=1, negation=False, direction=False)
 
 
