@@ -116,7 +116,8 @@ class Reader:
         self._identifier = Identifier(languages)
         self.tokeniser = Tokeniser(_FORM_SLOTS)
         nots = [word for grammar in self._grammars for word in grammar.spellings_of_not]
-        self.tokeniser.pin([*self._phrasebook.named_tokens(), *nots])
+        # The scanner needs one text at least, and there may be nothing to pin.
+        self.tokeniser.pin(["", *self._phrasebook.named_tokens(), *nots])
         self._start_afresh()
 
     def _start_afresh(self) -> None:
