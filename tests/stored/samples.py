@@ -114,7 +114,7 @@ def counted(store):
 
 def history_rows(folder):
     """Every file's rows, as eurosent reads them."""
-    kept = files.Files(Folder(str(folder)))
+    kept = files.ParquetFiles(Folder(str(folder)))
     names = filter(files.is_history_file, (each.name for each in kept.folder.files()))
     return plain({name: kept.read(name).to_pylist() for name in names})
 
