@@ -47,8 +47,7 @@ def findings_of(
 
 def _warnings(contender: Contender, periods: Periods, lead: Lead) -> Iterator[str]:
     unit = UNIT[periods.frequency]
-    if contender.trained_period:
-        first, last = (day[:10] for day in contender.trained_period)
+    for first, last in contender.trained_periods:
         if seen := sum(first <= day.isoformat() <= last for day in periods.dates):
             yield (
                 f"The model was trained on texts from {first} to {last}, which covers {seen:,} of "

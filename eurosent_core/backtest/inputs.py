@@ -20,7 +20,7 @@ class Contender:
 
     name: str
     model: str
-    trained_period: tuple[str, str] | None
+    trained_periods: Sequence[tuple[str, str]]
     start: int
     end: int
     stories: Stories

@@ -17,6 +17,7 @@ from eurosent_core.model.file import Model
 from eurosent_core.model.linear import Linear
 from eurosent_core.model.recipe import Weighting
 from eurosent_core.model.result import Classification, decide
+from eurosent_core.model.training_periods import trained_periods
 from eurosent_core.model.vectors import Columns, Rows, weigh_rows
 from eurosent_core.records import CLASSES, LABELS, NEGATIVE, POSITIVE, UNDECIDED
 from eurosent_core.text.clues import ClueWeights
@@ -50,7 +51,7 @@ class BaseClassifier:
         self.model = model
         self.model_id = model.id
         self.languages = model.languages
-        self.trained_period = model.trained_period
+        self.trained_periods = trained_periods(model)
         self.topic_names = topic_names(model.lexicon, topics or {})
         new = [name.lower() for name in topics or () if not widens_relevance(name, model.lexicon)]
         if wrong := [name for name in standalone_topics if name.lower() not in new]:

@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from eurosent_core.model.file import Model
+from eurosent_core.model.training_periods import trained_periods
 from eurosent_core.records import CLASSES
 from eurosent_core.text.language_packs import ENGLISH
 
@@ -39,6 +40,7 @@ def describe(model: Model) -> dict[str, Any]:
         "recipe": msgspec.to_builtins(model.recipe),
         "data": msgspec.to_builtins(model.data),
         "trained_period": model.trained_period,
+        "trained_periods": trained_periods(model),
         "strongest_terms": strongest_terms(model),
         "vocabulary": model.vocabulary,
         "idf": model.idf.tolist(),

@@ -158,10 +158,17 @@ def test_unusable_input_gets_a_message_and_writes_nothing(run, tmp_path, flags, 
 
 def test_a_model_trained_on_the_period_is_flagged(run, monkeypatch):
     classifier = Classifier.load()
-    monkeypatch.setattr(classifier, "trained_period", ("2018-01-01", "2019-01-04"))
+    monkeypatch.setattr(classifier, "trained_periods", [("2018-01-01", "2019-01-04")])
     monkeypatch.setattr(Classifier, "load", lambda *_: classifier)
     found, _ = run(at(10))
     assert any("2019-01-04, which covers 3 of" in each for each in found["warnings"])
+
+
+def test_the_built_in_model_is_flagged_for_its_recent_headlines_too(run, monkeypatch):
+    monkeypatch.setitem(globals(), "DAYS", [day + timedelta(weeks=4 * 52 + 1) for day in DAYS])
+    found, _ = run(at(10))
+    (warning,) = (each for each in found["warnings"] if "was trained on" in each)
+    assert "2020-01-02 to 2026-08-21, which covers 199 of the 199" in warning
 
 
 def test_posts_about_markets_are_left_out_of_the_second_tone(run, tmp_path):

@@ -182,7 +182,7 @@ def contender_of(
         stories, reports = stories.a_day_later(dated), reports.a_day_later(dated)
         alerts = [structs.replace(each, time=_known_by(each.time, dated)) for each in alerts]
     without = stories.without(reports) if topic == ALL_TOPICS and len(reports.times) else None
-    trained = classifier.trained_period
+    trained = classifier.trained_periods
     return Contender(name, classifier.model_id, trained, *span, stories, without, alerts), notes
 
 

@@ -238,7 +238,7 @@ def inspect(
         "recipe": recipe.pop("name"),
         **{f"  {name}": json.dumps(value) for name, value in recipe.items() if value},
         "data": "; ".join(f"{each['name']} ({each['rows']:,})" for each in facts["data"]),
-        "dated": " to ".join(facts["trained_period"] or ["no"]),
+        "dated": ", ".join(map(" to ".join, facts["trained_periods"])) or "no",
     }
     for name, terms in facts["strongest_terms"].items():
         lines[name] = ", ".join(f"{each['term']} {each['weight']:.2f}" for each in terms)
