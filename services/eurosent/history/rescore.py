@@ -31,7 +31,7 @@ from eurosent_core.counting.scored import KEY, STORY, TIME, Cell, score_texts
 from eurosent_core.records import ALL_TOPICS, Post
 
 # Of the files: one transaction's days, and the parts that are classified in one call.
-GROUP_BYTES, CALL_BYTES = 4 << 20, 1 << 19
+GROUP_BYTES, CALL_BYTES = 3 << 20, 1 << 19
 WAIT_FOR_LOCK_S = 600
 # Reading, writing and classifying all run outside Python's lock, and a bucket is slow to answer.
 _THREADS = 2

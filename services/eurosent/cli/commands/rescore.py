@@ -1,5 +1,6 @@
 """`eurosent rescore`: apply today's model and topics to the past."""
 
+import os
 import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -36,6 +37,8 @@ def rescore(
 
     Past alerts stay. eurosent may be running.
     """
+    # Arrow's own allocator holds on to what each thread has freed. It is chosen on import.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from eurosent.history import rescore as rescoring
     from eurosent.history.history import open_history
     from eurosent.reports.spans import read_span
