@@ -3,6 +3,7 @@
 import csv
 import gzip
 import random
+import shutil
 from datetime import UTC, datetime, timedelta
 
 import msgspec
@@ -16,10 +17,16 @@ from eurosent_core.counting.scored import score
 from eurosent_core.records import Batch, Post
 from tests.lab import made
 from tests.runners.streams import TEXTS
+from tests.support import ROOT
 
 DAYS = 60
 NOW = datetime.now(UTC).replace(microsecond=0)
 START = NOW - timedelta(DAYS)
+PORTUGUESE = [
+    ("Economia portuguesa cresce mais do que o previsto", "positive", "yes", "pt"),
+    ("Produção em Portugal cai pelo terceiro mês", "negative", "yes", "pt"),
+    ("Governo de Portugal apresenta o orçamento", "neutral", "yes", "pt"),
+]
 
 
 def posts():
@@ -49,6 +56,9 @@ def write_inputs(folder):
         _pack(folder / "posts.jsonl", name)
     headlines = [(post.time.isoformat(), post.text) for post in posts()[:20]]
     _table(folder / "headlines.csv", ("time", "text"), *headlines)
+    _table(folder / "handelsblatt.csv", ("time", "text"), (START, "Arbeitslosigkeit steigt"))
+    shutil.copytree(ROOT / "tests/model/pt", folder / "pt")
+    _table(folder / "portuguese.csv", ("text", "label", "relevant", "lang"), *PORTUGUESE)
 
     draw, days = random.Random(2), [(START + timedelta(day)).date() for day in range(DAYS)]
     closes = [(day, round(draw.gauss(4000, 40), 2)) for day in days if day.weekday() < 5]

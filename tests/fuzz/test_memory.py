@@ -90,6 +90,11 @@ def model_with(**changes):
     return rehashed(model_file._members(replace(model_file.load_model(), **changes)))
 
 
+def many_spellings():
+    topics = model_file.load_model().lexicon.topics | {"a": ["cut* cut* cut* cut*"] * 100_000}
+    return model_with(lexicon=Lexicon(topics=topics))
+
+
 def huge_shape():
     header = {"descr": "<f8", "fortran_order": False, "shape": (2**40,)}
     np.lib.format.write_array_header_1_0(buffer := io.BytesIO(), header)
@@ -166,7 +171,7 @@ OTHERS = {
     ),
     "spellings": (
         "model",
-        lambda: model_with(lexicon=Lexicon(topics={"a": ["cut* cut* cut* cut*"] * 100_000})),
+        many_spellings,
         "500,000 spellings",
     ),
 }
