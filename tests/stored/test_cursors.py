@@ -103,7 +103,9 @@ def test_a_feed_gives_only_its_new_items(cursors, known):
 
 
 def test_a_file_that_has_grown_gives_only_its_new_posts(cursors, known, tmp_path):
-    cursor, path = cursors["archive"], write_posts(tmp_path / "posts.jsonl", [*known, MISSED])
-    cursor["marks"] = {str(path.resolve()): cursor["marks"][ARCHIVE.decode()]}
+    path = write_posts(tmp_path / "posts.jsonl", [*known, MISSED])
+    saved = msgspec.json.encode(cursors["archive"])
+    assert ARCHIVE in saved
+    cursor = msgspec.json.decode(saved.replace(ARCHIVE, bytes(path.resolve())))
 
     assert resume("files", cursor, files=[path])[0] == ["2"]
